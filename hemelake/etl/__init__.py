@@ -1,0 +1,1 @@
+"""From sources to tables: structures, annotations, labels and datasets."""

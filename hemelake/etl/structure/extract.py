@@ -1,9 +1,10 @@
 """Everything that hemelake takes from one structure file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import gemmi
 import numpy as np
 
 from hemelake.errors import StructureError
@@ -22,8 +23,8 @@ from hemelake.features.pocket import HEME, Pocket
 @dataclass
 class Extraction:
     entry: Row
-    chains: list[Row]
     atoms: Atoms
+    chains: list[Row] = field(default_factory=list)
     hemes: list[Row] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)  # one for each heme
     pockets: list[Pocket] = field(default_factory=list)  # one for each heme
@@ -39,15 +40,23 @@ class Extraction:
 def extract(path: Path, entry_id: str, prefer_header_id: bool = False) -> Extraction:
     structure, header = read_structure(path)
     try:
-        entry, molecules = read_header(structure, header)
         if prefer_header_id and "_entry.id" in structure.info:
             entry_id = pdb_id(structure.info["_entry.id"]) or entry_id
-        atoms = heavy_atoms(structure)
-        chains = [{"pdb_id": entry_id, **row} for row in chain_rows(structure, atoms, molecules)]
+        entry, molecules = read_header(structure, header)
+        result = Extraction({"pdb_id": entry_id, **entry}, heavy_atoms(structure))
+        _add_hemes(result, structure)
+        contacts = defaultdict(list)
+        for heme in result.hemes:
+            contacts[heme["host_chain"]] += heme.pop("host_contacts")
+        chains = chain_rows(structure, result.atoms, molecules, contacts)
     except UnicodeError as error:
         raise StructureError("a name or a fixed-width record holds characters outside ASCII") from error
-    result = Extraction({"pdb_id": entry_id, **entry}, chains, atoms)
+    result.chains = [{"pdb_id": entry_id, **row} for row in chains]
+    return result
 
+
+def _add_hemes(result: Extraction, structure: gemmi.Structure) -> None:
+    atoms, entry_id = result.atoms, result.entry["pdb_id"]
     rings, left_out = find_porphyrins(atoms)
     present = np.ones(len(atoms.residue), bool)
     for residue, reason in left_out.items():
@@ -80,7 +89,6 @@ def extract(path: Path, entry_id: str, prefer_header_id: bool = False) -> Extrac
         result.frames.append(frame)
         result.pockets.append(pocket)
         result.ligands += [_rounded({"pdb_id": entry_id, "heme_id": row["heme_id"], **each}) for each in ligands]
-    return result
 
 
 def _identity(entry_id: str, atoms: Atoms, atom: int) -> Row:

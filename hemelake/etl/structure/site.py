@@ -40,13 +40,15 @@ def measure_site(atoms: Atoms, ring: Porphyrin, frame: Frame, pocket: Pocket) ->
     cavity = cavity_bits(protein.xyz - skeleton[0].astype(np.float32), protein.element)
     heights = displacements(skeleton)[:, 2]
     sorts = {ligand["kind"] for ligand in ligands}
+    host = _host_chain(ligands, contacts)
     row = {
         "heme_type": "c" if heme_type == "b" and links else heme_type,
         "axial_ligands": "-".join(ligand["residue_name"] for ligand in ligands) or None,
         "axial_kind": next((sort for sort in ("other", "water", "protein") if sort in sorts), "none"),
         "n_thioethers": len(links),
         "thioether_residues": " ".join(links) or None,
-        "host_chain": _host_chain(ligands, contacts),
+        "host_chain": host,
+        "host_contacts": contacts.residue_number[contacts.chain == (host or "").encode()].tolist(),
         "coverage": coverage(heme_xyz, table.element[ring.atoms], protein.xyz[deposited], protein.element[deposited]),
         "cavity_volume": float(cavity.sum()),
         **dict(zip(MODES, amplitudes(skeleton).tolist(), strict=True)),

@@ -1,0 +1,1 @@
+hemelake/lake/template/dvc.yaml

@@ -1,0 +1,1 @@
+"""Where structures and annotations come from: PDBj, a folder, or the built-in example."""

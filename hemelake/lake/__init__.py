@@ -1,0 +1,1 @@
+"""A lake on disk: its layout, schemas, settings, snapshots and SQL."""

@@ -1,0 +1,86 @@
+"""Read-only DuckDB SQL over a snapshot."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from hemelake.errors import HemelakeError
+from hemelake.lake.schema import ALL_TABLES, RESULT_TABLES
+from hemelake.lake.snapshots import Snapshot
+
+
+def open_duckdb(tables: dict[str, list[Path]]) -> duckdb.DuckDBPyConnection:
+    """A private database with a view for each table, and no access to any other file."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(Path(tempfile.gettempdir()) / f"hemelake-{os.urandom(8).hex()}"),
+        }
+    )
+    allowed = []
+    for name, paths in tables.items():
+        # DuckDB reads these as glob patterns.
+        patterns = [re.sub(r"[\[*?]", r"[\g<0>]", str(path)) for path in paths]
+        allowed += [*map(str, paths), *patterns]
+        if paths:
+            rows = f"FROM read_parquet({_literal(patterns)}, hive_partitioning = false)"
+        else:
+            nulls = ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in ALL_TABLES[name].columns)
+            rows = f"SELECT {nulls} WHERE false"
+        connection.execute(f"CREATE VIEW {name} AS {rows}")
+    connection.execute(
+        f"SET allowed_paths = {_literal(allowed)}; SET enable_progress_bar = false;"
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+    return connection
+
+
+def parse(text: str) -> list[duckdb.Statement]:
+    statements = duckdb.extract_statements(text)
+    # A PIVOT first creates a type for its columns, in a statement with no text of its own.
+    own = [each for each in statements if each.type != duckdb.StatementType.CREATE or each.query]
+    if len(own) != 1 or own[0].type != duckdb.StatementType.SELECT:
+        raise HemelakeError("SQL on a lake is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW.")
+    return statements
+
+
+@contextmanager
+def query(snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The executed query, ready to be fetched from."""
+    words = set(re.findall(r"\w+", text.lower()))
+    lists_tables = words & {"show", "information_schema", "duckdb_views", "duckdb_columns", "sqlite_master"}
+    names = [name for name in ALL_TABLES if name in words or lists_tables]
+    try:
+        parse(text)
+        with open_duckdb({name: _files(snapshot, name) for name in names}) as connection:
+            yield connection.execute(text, parameters)
+    except duckdb.CatalogException as error:
+        cause = str(error).splitlines()[0]
+        raise HemelakeError(f"{cause}\nThe tables are: {', '.join(ALL_TABLES)}.") from error
+    except duckdb.Error as error:
+        raise HemelakeError(str(error)) from error
+
+
+def rows(snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
+    with query(snapshot, text, parameters) as result:
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def _files(snapshot: Snapshot, table: str) -> list[Path]:
+    if table in RESULT_TABLES:
+        return sorted((snapshot.layout.root / RESULT_TABLES[table].path).glob("*.parquet"))
+    return [snapshot.file(name) for name in snapshot.names(table)]
+
+
+def _literal(texts: list[str]) -> str:
+    """Neither a view nor a setting can take bound parameters."""
+    return "[" + ", ".join("'" + text.replace("'", "''") + "'" for text in texts) + "]"

@@ -1,0 +1,50 @@
+"""A lake's `params.yaml`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from hemelake.errors import HemelakeError
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Training(_Section):
+    model: str = "kernel"
+    dataset: str = "broad"
+    seed: int = Field(0, ge=0)
+
+
+class Downloads(_Section):
+    connections: int = Field(4, ge=1, le=16)
+    attempts: int = Field(4, ge=1)
+    timeout_seconds: float = Field(120, gt=0)
+    mirrors: list[str] | None = None
+
+
+class Services(_Section):
+    tracking_uri: str | None = None
+    prefect_api_url: str | None = None
+    dask_scheduler: str | None = None
+
+
+class Settings(_Section):
+    datasets: dict[Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")], str] | None = None
+    training: Training = Training()
+    downloads: Downloads = Downloads()
+    services: Services = Services()
+
+
+def load_settings(root: Path) -> Settings:
+    path = root / "params.yaml"
+    try:
+        return Settings.model_validate(YAML(typ="safe").load(path) or {})
+    except YAMLError as error:
+        raise HemelakeError(f"{path} is not valid YAML: {error}") from error
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        raise HemelakeError(f"{path}: {'; '.join(faults)}") from error

@@ -29,5 +29,7 @@ def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), disable=not total, redirect_stdout=False) as bar:
+    with progress.Progress(
+        *columns, console=Console(stderr=True), disable=not total, redirect_stdout=False
+    ) as bar:
         yield from bar.track(items, total=total, description=description)

@@ -28,7 +28,9 @@ def assert_same_step(plain, fast, grids, is_training, tolerance, gradient_tolera
         outputs.append(output.double())
     torch.testing.assert_close(*outputs, atol=tolerance, rtol=tolerance)
     for expected, found in zip(plain.buffers(), fast.buffers(), strict=True):
-        torch.testing.assert_close(found.double(), expected.double(), atol=tolerance, rtol=tolerance)
+        torch.testing.assert_close(
+            found.double(), expected.double(), atol=tolerance, rtol=tolerance
+        )
     # A bias in front of a batch norm has no gradient, so its error is measured against the others'.
     floor = 1e-3 * max(parameter.grad.norm() for parameter in plain.parameters())
     for expected, (name, found) in zip(plain.parameters(), fast.named_parameters(), strict=True):
@@ -54,7 +56,9 @@ def test_the_dense_form_is_exact_in_float64(edge, channels, is_training):
 
 def test_empty_and_full_grids():
     plain, fast = twins(6, 4)
-    grids = torch.stack([torch.zeros(4, 6, 6, 6), torch.ones(4, 6, 6, 6), torch.rand(4, 6, 6, 6).round()])
+    grids = torch.stack(
+        [torch.zeros(4, 6, 6, 6), torch.ones(4, 6, 6, 6), torch.rand(4, 6, 6, 6).round()]
+    )
     assert_same_step(plain, fast, grids, True, 1e-4, 1e-3)
 
 

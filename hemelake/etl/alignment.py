@@ -21,7 +21,9 @@ RELATED = 1e-3
 
 _LINKER = r"(?:SSG|[GS]{0,3})(?:LVPRGSH?|ENLYFQ[GS]?|LEVLFQGP|DDDDK)?"
 _LEADING_TAG = re.compile(rf"^.{{0,25}}?(?:H{{5,}}|WSHPQFEK){_LINKER}")
-_TRAILING_TAG = re.compile(r"(?:ENLYFQ[GS]?|LVPRGS)?(?:AAA)?(?:LE|GS|RS)?(?:H{4,}|WSHPQFEK).{0,15}$")
+_TRAILING_TAG = re.compile(
+    r"(?:ENLYFQ[GS]?|LVPRGS)?(?:AAA)?(?:LE|GS|RS)?(?:H{4,}|WSHPQFEK).{0,15}$"
+)
 
 
 class Alignment(NamedTuple):
@@ -65,7 +67,9 @@ class Aligner:
         first, second = sorted([first, second])
         key = self._id(first) + self._id(second)
         if key not in self._known:
-            [hit] = self._aligner.align(first, pyopal.Database([second]), mode="full", algorithm="sw")
+            [hit] = self._aligner.align(
+                first, pyopal.Database([second]), mode="full", algorithm="sw"
+            )
             self._known[key] = Alignment(hit.score, hit.alignment.count("M"), len(hit.alignment))
         return self._known[key]
 
@@ -80,16 +84,30 @@ class Aligner:
 
         def search(index: int) -> list[tuple[str, str, int]]:
             key, sequence = order[index], by_id[order[index]]
-            hits = self._aligner.align(sequence, database, algorithm="sw", end=index) if index else []
+            hits = (
+                self._aligner.align(sequence, database, algorithm="sw", end=index) if index else []
+            )
             scored = zip(order, (hit.score for hit in hits), strict=False)
-            found = [(key, other, s) for other, s in scored if chance(s, sequence, by_id[other]) < RELATED]
+            found = [
+                (key, other, s)
+                for other, s in scored
+                if chance(s, sequence, by_id[other]) < RELATED
+            ]
             return [*found, (key, key, 0)]
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            pairs += [pair for found in pool.map(search, range(len(searched), len(order))) for pair in found]
+            pairs += [
+                pair
+                for found in pool.map(search, range(len(searched), len(order)))
+                for pair in found
+            ]
         if len(order) > len(searched):
             self._save("related", pairs)
-        return [(by_id[first], by_id[second], score) for first, second, score in pairs if first != second]
+        return [
+            (by_id[first], by_id[second], score)
+            for first, second, score in pairs
+            if first != second
+        ]
 
     def _id(self, sequence: str) -> str:
         if sequence not in self._ids:
@@ -103,4 +121,7 @@ class Aligner:
 
     def _save(self, name: str, rows: Sequence[tuple]) -> None:
         with replacing(self._folder / f"{name}.parquet") as scratch:
-            pq.write_table(pa.table({str(i): column for i, column in enumerate(zip(*rows, strict=True))}), scratch)
+            pq.write_table(
+                pa.table({str(i): column for i, column in enumerate(zip(*rows, strict=True))}),
+                scratch,
+            )

@@ -37,7 +37,9 @@ def read_sifts(path: Path, kind: str, pdb_ids: Collection[str]) -> pa.Table:
                 file,
                 csv.ReadOptions(use_threads=False),
                 csv.ParseOptions(delimiter="\t" if ".tsv" in path.suffixes else ","),
-                csv.ConvertOptions(include_columns=columns, column_types=dict.fromkeys(columns, pa.string())),
+                csv.ConvertOptions(
+                    include_columns=columns, column_types=dict.fromkeys(columns, pa.string())
+                ),
             ):
                 wanted = batch.filter(pc.is_in(pc.utf8_lower(batch["PDB"]), spellings))
                 found.update(zip(*wanted.to_pydict().values(), strict=True))
@@ -46,8 +48,13 @@ def read_sifts(path: Path, kind: str, pdb_ids: Collection[str]) -> pa.Table:
     return annotation_table(kind, name, found)
 
 
-def annotation_table(kind: str, source: str, found: Collection[tuple[str, str | None, str]]) -> pa.Table:
-    tidy = {(entry.lower().removeprefix("pdb_0000"), chain, (value or "").strip()) for entry, chain, value in found}
+def annotation_table(
+    kind: str, source: str, found: Collection[tuple[str, str | None, str]]
+) -> pa.Table:
+    tidy = {
+        (entry.lower().removeprefix("pdb_0000"), chain, (value or "").strip())
+        for entry, chain, value in found
+    }
     rows = [
         {"pdb_id": entry, "chain": chain, "kind": kind, "value": value, "source": source}
         for entry, chain, value in tidy

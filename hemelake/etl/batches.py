@@ -1,6 +1,6 @@
 """Extraction of a batch of files: the unit of work for a process or a Dask worker."""
 
-import shutil
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from hemelake.errors import StructureError
 from hemelake.etl.structure.extract import extract
+from hemelake.etl.structure.reading import read_text
 from hemelake.lake.parquet import as_table, read_file, write_file
 from hemelake.lake.pockets import pockets_table
 
@@ -37,30 +38,37 @@ class Batch:
 
     @property
     def is_done(self) -> bool:
-        return (self.folder / "done").exists()
+        return self.folder.exists()
 
 
 def extract_batch(batch: Batch) -> None:
     if batch.is_done:
         return
-    shutil.rmtree(batch.folder, ignore_errors=True)
+    batch.folder.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir=batch.folder.parent))
     rows: dict[str, list[dict]] = defaultdict(list)
     for shard in batch.shards:
-        pockets = [table for file in shard.files if (table := _extract_file(*file, rows)) is not None]
+        pockets = [
+            table for file in shard.files if (table := _extract_file(*file, rows)) is not None
+        ]
         if shard.previous:
             old = read_file(shard.previous)
             pockets.append(old.filter(pc.invert(pc.is_in(old["pdb_id"], pa.array(shard.outdated)))))
         if sum(map(len, pockets)):
-            write_file(batch.folder / "pocket_atoms" / shard.name, "pocket_atoms", pa.concat_tables(pockets))
+            write_file(
+                scratch / "pocket_atoms" / shard.name, "pocket_atoms", pa.concat_tables(pockets)
+            )
     for name in ROW_TABLES:
-        write_file(batch.folder / f"{name}.parquet", name, as_table(name, rows[name]))
-    (batch.folder / "done").touch()
+        write_file(scratch / f"{name}.parquet", name, as_table(name, rows[name]))
+    scratch.rename(batch.folder)
 
 
-def _extract_file(entry_id: str, name: str, path: Path, rows: dict[str, list[dict]]) -> pa.Table | None:
+def _extract_file(
+    entry_id: str, name: str, path: Path, rows: dict[str, list[dict]]
+) -> pa.Table | None:
     origin = {"pdb_id": entry_id, "file": name, "stage": "extraction"}
     try:
-        found = extract(path, entry_id)
+        found = extract(read_text(path), entry_id)
         rows["rejects"] += [origin | row for row in found.rejects]
         found.require_heme()
         pockets = pockets_table(entry_id, [heme["heme_id"] for heme in found.hemes], found.pockets)

@@ -29,7 +29,9 @@ def components(nodes: Sequence[Node], links: Iterable[tuple[Node, Node]]) -> dic
     return {node: first.setdefault(label, node) for node, label in zip(nodes, labels, strict=True)}
 
 
-def cluster_greedily(sequences: Iterable[str], aligner: Aligner, threshold: float = 0.9) -> dict[str, str]:
+def cluster_greedily(
+    sequences: Iterable[str], aligner: Aligner, threshold: float = 0.9
+) -> dict[str, str]:
     """Longest first, each joins the first representative that it matches over its own length."""
     representatives: list[str] = []
     holders: dict[str, list[int]] = defaultdict(list)
@@ -40,7 +42,9 @@ def cluster_greedily(sequences: Iterable[str], aligner: Aligner, threshold: floa
         # One mismatch spoils at most five words, so most pairs need no alignment.
         needed = max(len(words) - _WORD * (1 - threshold) * len(sequence), 1)
         for candidate in np.flatnonzero(shared >= needed):
-            if aligner.align(sequence, representatives[candidate]).identical >= threshold * len(sequence):
+            if aligner.align(sequence, representatives[candidate]).identical >= threshold * len(
+                sequence
+            ):
                 found[sequence] = representatives[candidate]
                 break
         else:
@@ -74,7 +78,9 @@ def is_similar(first: str, second: str, threshold: float, aligner: Aligner) -> b
     )
 
 
-def cull(ranked: Sequence[str], threshold: float, cluster_90: dict[str, str], aligner: Aligner) -> set[str]:
+def cull(
+    ranked: Sequence[str], threshold: float, cluster_90: dict[str, str], aligner: Aligner
+) -> set[str]:
     """Keep each sequence, best first, unless it is as similar as `threshold` to one already kept."""
     related = defaultdict(list)
     for first, second, score in aligner.related_pairs(cluster_90.values()):
@@ -84,6 +90,10 @@ def cull(ranked: Sequence[str], threshold: float, cluster_90: dict[str, str], al
     for sequence in dict.fromkeys(ranked):
         own = cluster_90[sequence]
         clusters = [own, *(other for _, other in sorted(related[own]))]
-        if not any(is_similar(sequence, other, threshold, aligner) for each in clusters for other in kept[each]):
+        if not any(
+            is_similar(sequence, other, threshold, aligner)
+            for each in clusters
+            for other in kept[each]
+        ):
             kept[own].append(sequence)
     return {sequence for members in kept.values() for sequence in members}

@@ -62,13 +62,17 @@ def read_corrections(path: Path, known_ids: Collection[str]) -> list[Correction]
 def _records(path: Path, text: str) -> list[tuple[int, dict[str, str]]]:
     """The rows under the header, which may have titles above it and any usual separator."""
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
         rows = ([" ".join(cell.split()).lstrip("'") for cell in row] for row in reader)
         for cells in rows:
             header = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells]
             if {"pdb_id", "function"} <= set(header):
                 if missing := [name for name in _COLUMNS[:4] if header.count(name) != 1]:
-                    raise HemelakeError(f"{path}: the header needs exactly one column `{missing[0]}`.")
+                    raise HemelakeError(
+                        f"{path}: the header needs exactly one column `{missing[0]}`."
+                    )
                 return [
                     (reader.line_num, dict(zip(header, row, strict=False)))
                     for row in rows
@@ -87,10 +91,14 @@ def _entry(text: str, known_ids: Collection[str]) -> str:
     # A spreadsheet reads the id 1e29 as a number and saves it as 1.00E+29.
     if re.fullmatch(r"\d+([.,]\d+)?(e\+?\d+)?", text, re.IGNORECASE):
         value = float(text.replace(",", "."))
-        twins = [each for each in known_ids if re.fullmatch(r"\d+e\d+", each) and float(each) == value]
+        twins = [
+            each for each in known_ids if re.fullmatch(r"\d+e\d+", each) and float(each) == value
+        ]
         if len(twins) == 1:
             return twins[0]
-    raise ValueError(f"{text!r} is not an entry's id; if a spreadsheet changed it, write the long form, pdb_00001abc")
+    raise ValueError(
+        f"{text!r} is not an entry's id; if a spreadsheet changed it, write the long form, pdb_00001abc"
+    )
 
 
 def _number(text: str) -> int | None:

@@ -19,7 +19,16 @@ from hemelake.lake.settings import load_settings
 
 Rows = list[dict[str, Any]]
 
-_COLUMNS = ["heme_id", "pdb_id", "host_chain", "resolution", "sequence_id", "cluster_100", "cluster_30", "family"]
+_COLUMNS = [
+    "heme_id",
+    "pdb_id",
+    "host_chain",
+    "resolution",
+    "sequence_id",
+    "cluster_100",
+    "cluster_30",
+    "family",
+]
 
 
 def check_own_datasets(own: dict[str, str] | None) -> None:
@@ -41,7 +50,10 @@ def build_datasets(root: Path) -> None:
 
     members: Rows = []
     funnels: Rows = []
-    with open_duckdb({"hemes": [root / TABLES["hemes"].path]}) as database, Aligner(root / "work") as aligner:
+    with (
+        open_duckdb({"hemes": [root / TABLES["hemes"].path]}) as database,
+        Aligner(root / "work") as aligner,
+    ):
         for name, selection in selections(load_settings(root).datasets).items():
             stages = [("all complete hemes", everything)]
             for step in selection.steps:
@@ -55,13 +67,26 @@ def build_datasets(root: Path) -> None:
                     stages.append((f"chains culled at {step.percent:g}% identity", left))
                 else:
                     matching = _matching(database, name, step)
-                    stages.append((step.description, [row for row in left if row["heme_id"] in matching]))
+                    stages.append(
+                        (step.description, [row for row in left if row["heme_id"] in matching])
+                    )
             chosen = _with_folds(name, selection, stages[-1][1])
             if not selection.is_from_paper:
-                stages.append(("scored: one chain for each sequence", [row for row in chosen if row["is_scored"]]))
+                stages.append(
+                    (
+                        "scored: one chain for each sequence",
+                        [row for row in chosen if row["is_scored"]],
+                    )
+                )
             members += chosen
             funnels += [
-                {"dataset": name, "step": step, "description": description, "n_hemes": len(left), "n_entries": len({row["pdb_id"] for row in left})}
+                {
+                    "dataset": name,
+                    "step": step,
+                    "description": description,
+                    "n_hemes": len(left),
+                    "n_entries": len({row["pdb_id"] for row in left}),
+                }
                 for step, (description, left) in enumerate(stages)
             ]
     write_table(root, "dataset_members", as_table("dataset_members", members))
@@ -74,12 +99,16 @@ def _matching(database: duckdb.DuckDBPyConnection, name: str, step: Keep) -> set
         parse(text)
         return {heme_id for (heme_id,) in database.execute(text).fetchall()}
     except (duckdb.Error, HemelakeError) as error:
-        raise HemelakeError(f"params.yaml: the dataset {name!r} needs one SQL condition on `hemes`. {error}") from error
+        raise HemelakeError(
+            f"params.yaml: the dataset {name!r} needs one SQL condition on `hemes`. {error}"
+        ) from error
 
 
 def _one_chain_per_sequence(hemes: Rows) -> Rows:
     """The hemes of each sequence's best-resolved chain, best first."""
-    ranked = sorted(hemes, key=lambda row: (row["resolution"] or math.inf, row["pdb_id"], row["host_chain"]))
+    ranked = sorted(
+        hemes, key=lambda row: (row["resolution"] or math.inf, row["pdb_id"], row["host_chain"])
+    )
     best: dict[str, tuple[str, str]] = {}
     return [
         row
@@ -91,19 +120,26 @@ def _one_chain_per_sequence(hemes: Rows) -> Rows:
 def _with_folds(name: str, selection: Selection, hemes: Rows) -> Rows:
     scored = {row["heme_id"] for row in _one_chain_per_sequence(hemes)}
     in_entry: dict[str, str] = {}
-    links = [(row["cluster_100"], in_entry.setdefault(row["pdb_id"], row["cluster_100"])) for row in hemes]
+    links = [
+        (row["cluster_100"], in_entry.setdefault(row["pdb_id"], row["cluster_100"]))
+        for row in hemes
+    ]
     linked = components(sorted({row["cluster_100"] for row in hemes}), links)
     rows = [
         row
         | {
             "dataset": name,
             "is_scored": row["heme_id"] in scored,
-            "random_group": row["heme_id"] if selection.is_from_paper else linked[row["cluster_100"]],
+            "random_group": row["heme_id"]
+            if selection.is_from_paper
+            else linked[row["cluster_100"]],
         }
         for row in hemes
     ]
     for split, column in SPLITS.items():
-        folds = assign_folds([row[column] for row in rows], [row["is_scored"] for row in rows], seed=0)
+        folds = assign_folds(
+            [row[column] for row in rows], [row["is_scored"] for row in rows], seed=0
+        )
         for row, fold in zip(rows, folds, strict=True):
             row[f"{split}_fold"] = fold
     return rows

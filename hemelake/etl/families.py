@@ -18,7 +18,9 @@ _SUPERFAMILIES = {
     "four-helix cytochrome": "PF01322 PF07361",
     "dimeric barrel": "PF06778 PF04261 PF13816 PF03992",
 }
-_SUPERFAMILY_OF = {pfam: name for name, members in _SUPERFAMILIES.items() for pfam in members.split()}
+_SUPERFAMILY_OF = {
+    pfam: name for name, members in _SUPERFAMILIES.items() for pfam in members.split()
+}
 
 
 def families(
@@ -34,7 +36,9 @@ def families(
     """
     pfams = list(pfams)
     # A Pfam family that is all there is to some host chain must be what binds the heme.
-    binding = {pfam for _, found in pfams if len(found) == 1 for pfam in found} | set(_SUPERFAMILY_OF)
+    binding = {pfam for _, found in pfams if len(found) == 1 for pfam in found} | set(
+        _SUPERFAMILY_OF
+    )
     marked = defaultdict(list)
     for sequence, found in pfams:
         for pfam in found & binding:
@@ -56,7 +60,9 @@ def families(
 
     # An unplaced family joins its best hit. One link each cannot bridge two placed families.
     placed = {family[members[0]] for members in marked.values()}
-    hits = sorted((chance(score, a, b), a, b) for x, y, score in related for a, b in ((x, y), (y, x)))
+    hits = sorted(
+        (chance(score, a, b), a, b) for x, y, score in related for a, b in ((x, y), (y, x))
+    )
     for _, sequence, other in hits:
         if family[sequence] not in placed and family[sequence] != family[other]:
             placed.add(family[sequence])

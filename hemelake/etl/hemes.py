@@ -10,7 +10,9 @@ from hemelake.lake.parquet import as_table, read_table
 
 def hemes_table(root: Path) -> pa.Table:
     def indexed(name: str, *key: str) -> dict[tuple, dict]:
-        return {tuple(row[column] for column in key): row for row in read_table(root, name).to_pylist()}
+        return {
+            tuple(row[column] for column in key): row for row in read_table(root, name).to_pylist()
+        }
 
     entries, chains = indexed("entries", "pdb_id"), indexed("chains", "pdb_id", "chain")
     labels, sequences = indexed("labels", "heme_id"), indexed("sequences", "sequence")
@@ -20,7 +22,12 @@ def hemes_table(root: Path) -> pa.Table:
     for site in read_table(root, "sites").to_pylist():
         key = site["pdb_id"], site["host_chain"]
         host = chains.get(key, {})
-        known = {kind: " ".join(sorted(found.get(key, ()))) or host.get(f"file_{kind}") for kind, found in sifts.items()}
+        known = {
+            kind: " ".join(sorted(found.get(key, ()))) or host.get(f"file_{kind}")
+            for kind, found in sifts.items()
+        }
         groups = sequences.get((host.get("sequence"),), {})
-        rows.append(host | groups | known | entries[site["pdb_id"],] | labels[site["heme_id"],] | site)
+        rows.append(
+            host | groups | known | entries[site["pdb_id"],] | labels[site["heme_id"],] | site
+        )
     return as_table("hemes", rows)

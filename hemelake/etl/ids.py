@@ -42,5 +42,9 @@ def structure_files(folder: Path) -> list[Path]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(parent, name) for name in names if _STRUCTURE_SUFFIX.search(name) and name[0] != "."]
+        found += [
+            Path(parent, name)
+            for name in names
+            if _STRUCTURE_SUFFIX.search(name) and name[0] != "."
+        ]
     return sorted(found)

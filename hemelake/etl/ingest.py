@@ -36,7 +36,10 @@ def previous_table(snapshot: Snapshot | None, name: str) -> pa.Table:
 
 
 def plan_ingest(layout: Layout, catalog: Catalog, snapshot: Snapshot | None) -> Plan:
-    before = {row["pdb_id"]: (row["file"], row["sha256"]) for row in previous_table(snapshot, "files").to_pylist()}
+    before = {
+        row["pdb_id"]: (row["file"], row["sha256"])
+        for row in previous_table(snapshot, "files").to_pylist()
+    }
     now = {key: (file.name, file.sha256) for key, file in catalog.files.items()}
     added, gone = sorted(now.keys() - before.keys()), sorted(before.keys() - now.keys())
     revised = sorted(key for key in now.keys() & before.keys() if now[key] != before[key])
@@ -52,12 +55,18 @@ def plan_ingest(layout: Layout, catalog: Catalog, snapshot: Snapshot | None) -> 
         if not groups or sum(len(shard.outdated) for shard in groups[-1]) >= _BATCH_FILES:
             groups.append([])
         old = f"{_POCKETS}/{name}"
-        files = [(key, catalog.files[key].name, catalog.files[key].path) for key in keys if key in now]
-        groups[-1].append(ShardWork(name, base.file(old) if base and old in base.files else None, keys, files))
+        files = [
+            (key, catalog.files[key].name, catalog.files[key].path) for key in keys if key in now
+        ]
+        groups[-1].append(
+            ShardWork(name, base.file(old) if base and old in base.files else None, keys, files)
+        )
     batches = []
     for shards in groups:
         contents = [(key, now.get(key)) for shard in shards for key in shard.outdated]
-        batches.append(Batch(layout.work / "batches" / digest(extractor, base and base.id, contents), shards))
+        batches.append(
+            Batch(layout.work / "batches" / digest(extractor, base and base.id, contents), shards)
+        )
     return Plan(batches, outdated, added, revised, gone, is_rebuild=base is None)
 
 
@@ -72,7 +81,10 @@ def merged_tables(plan: Plan, catalog: Catalog, snapshot: Snapshot | None) -> di
         tables[name] = pa.concat_tables([old, *new])
     entries = tables["entries"]["pdb_id"].to_pylist()
     annotations = pa.concat_tables([as_table("annotations", []), *catalog.annotations])
-    files = [{"pdb_id": key, "file": file.name, "sha256": file.sha256} for key, file in catalog.files.items()]
+    files = [
+        {"pdb_id": key, "file": file.name, "sha256": file.sha256}
+        for key, file in catalog.files.items()
+    ]
     return tables | {
         "rejects": pa.concat_tables([tables["rejects"], as_table("rejects", catalog.rejects)]),
         "annotations": annotations.filter(_is_among(annotations, entries)),
@@ -100,8 +112,13 @@ def _is_among(table: pa.Table, pdb_ids: list[str]) -> pa.ChunkedArray:
 
 
 def _removed(plan: Plan, catalog: Catalog, snapshot: Snapshot | None) -> pa.Table:
-    earlier = {row["pdb_id"]: row["superseded_by"] for row in previous_table(snapshot, "removed").to_pylist()}
+    earlier = {
+        row["pdb_id"]: row["superseded_by"]
+        for row in previous_table(snapshot, "removed").to_pylist()
+    }
     absent = (earlier.keys() | set(plan.gone)) - catalog.files.keys()
     successors = catalog.successors() if any(not earlier.get(key) for key in absent) else {}
-    rows = [{"pdb_id": key, "superseded_by": successors.get(key) or earlier.get(key)} for key in absent]
+    rows = [
+        {"pdb_id": key, "superseded_by": successors.get(key) or earlier.get(key)} for key in absent
+    ]
     return as_table("removed", rows)

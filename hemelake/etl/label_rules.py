@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from hemelake.etl.ontology import GO_ROOTS
 
-EC_CLASSES = {"1": "OR", "2": "transferase", "3": "hydrolase", "4": "lyase", "5": "isomerase", "6": "ligase", "7": "translocase"}
+EC_CLASSES = {
+    "1": "OR",
+    "2": "transferase",
+    "3": "hydrolase",
+    "4": "lyase",
+    "5": "isomerase",
+    "6": "ligase",
+    "7": "translocase",
+}
 # Oxidoreductases that pump ions, such as cytochrome c oxidase, moved to these in 2018.
 _REDOX_TRANSLOCASE = re.compile(r"7\.\d+\.1\.")
 
@@ -21,10 +29,16 @@ KEYWORDS = {
     "NO transport": ("nitrophorin", "nitric oxide transport"),
     "heme transport": ("heme transport", "haem transport"),
 }
-FUNCTIONS = tuple(dict.fromkeys(["OB", "OR", "OB-OR", "ET", *EC_CLASSES.values(), *GO_ROOTS, *KEYWORDS, "unclassified"]))
+FUNCTIONS = tuple(
+    dict.fromkeys(
+        ["OB", "OR", "OB-OR", "ET", *EC_CLASSES.values(), *GO_ROOTS, *KEYWORDS, "unclassified"]
+    )
+)
 
 _POINT_MUTATION = re.compile(r"\b[a-z]\d{1,3}[a-z]\b|mutant|variant|engineer|design")
-_REDOX_ACTIVITY = re.compile(r"\w*(?:oxidase|reductase|oxygenase|hydroxylase)|\b(?:fe|cu) ?\(?b\)? ?mb\b")
+_REDOX_ACTIVITY = re.compile(
+    r"\w*(?:oxidase|reductase|oxygenase|hydroxylase)|\b(?:fe|cu) ?\(?b\)? ?mb\b"
+)
 
 
 class Label(NamedTuple):
@@ -55,7 +69,9 @@ def assign(evidence: Evidence, go_terms: dict[str, set[str]]) -> Label:
         or _by_ec(evidence)
         or _by_go(evidence, go_terms)
         or _by_words(evidence.keywords, KEYWORDS, "keyword")
-        or _by_words(evidence.descriptions, {"OR": ("cytochrome p460", "cytochrome p 460")}, "description")
+        or _by_words(
+            evidence.descriptions, {"OR": ("cytochrome p460", "cytochrome p 460")}, "description"
+        )
         or Label("unclassified", "none", None)
     )
 
@@ -66,7 +82,9 @@ def _plain(text: str) -> str:
 
 def _by_ec(evidence: Evidence) -> Label | None:
     numbers = {number: source for number, source in evidence.ec.items() if number[:1] in EC_CLASSES}
-    classes = {"OR" if _REDOX_TRANSLOCASE.match(number) else EC_CLASSES[number[0]] for number in numbers}
+    classes = {
+        "OR" if _REDOX_TRANSLOCASE.match(number) else EC_CLASSES[number[0]] for number in numbers
+    }
     cited = "; ".join(f"EC {number} ({source})" for number, source in sorted(numbers.items()))
     return Label("-".join(sorted(classes)), "ec", cited) if classes else None
 
@@ -74,11 +92,15 @@ def _by_ec(evidence: Evidence) -> Label | None:
 def _by_go(evidence: Evidence, go_terms: dict[str, set[str]]) -> Label | None:
     for function in GO_ROOTS:
         if matched := sorted(evidence.go.keys() & go_terms.get(function, set())):
-            return Label(function, "go", "; ".join(f"{term} ({evidence.go[term]})" for term in matched))
+            return Label(
+                function, "go", "; ".join(f"{term} ({evidence.go[term]})" for term in matched)
+            )
     return None
 
 
-def _by_words(texts: dict[str, str], phrases: dict[str, tuple[str, ...]], rule: str) -> Label | None:
+def _by_words(
+    texts: dict[str, str], phrases: dict[str, tuple[str, ...]], rule: str
+) -> Label | None:
     plain = [(_plain(text), source) for text, source in texts.items()]
     for function, alternatives in phrases.items():
         for phrase in alternatives:
@@ -90,9 +112,15 @@ def _by_words(texts: dict[str, str], phrases: dict[str, tuple[str, ...]], rule: 
 def _dual_function(evidence: Evidence) -> Label | None:
     """The paper's own list is not public, so these two rules stand in for it."""
     name, context = _plain(evidence.host_name), _plain(evidence.title_and_keywords)
-    if "dehaloperoxidase" in name or ("globin" in name and "dehaloperoxidase" in context and "myoglobin" not in name):
+    if "dehaloperoxidase" in name or (
+        "globin" in name and "dehaloperoxidase" in context and "myoglobin" not in name
+    ):
         return Label("OB-OR", "dual-function", "derived by rule: dehaloperoxidase")
     is_engineered = evidence.host_mutation or _POINT_MUTATION.search(context)
     if "myoglobin" in name and is_engineered and (activity := _REDOX_ACTIVITY.search(context)):
-        return Label("OB-OR", "dual-function", f"derived by rule: engineered myoglobin, '{activity[0]}' in title or keywords")
+        return Label(
+            "OB-OR",
+            "dual-function",
+            f"derived by rule: engineered myoglobin, '{activity[0]}' in title or keywords",
+        )
     return None

@@ -13,10 +13,14 @@ _SITE_COLUMNS = ["heme_id", "pdb_id", "chain", "residue_number", "host_chain", "
 
 def build_labels(root: Path) -> None:
     annotations = read_table(root, "annotations")
-    ec, go, keywords, descriptions = (by_chain(annotations, kind) for kind in ("ec", "go", "keyword", "description"))
+    ec, go, keywords, descriptions = (
+        by_chain(annotations, kind) for kind in ("ec", "go", "keyword", "description")
+    )
     entries = {row["pdb_id"]: row for row in read_table(root, "entries").to_pylist()}
     chains = defaultdict(dict)
-    for row in read_table(root, "chains", ["pdb_id", "chain", "description", "mutation", "file_ec"]).to_pylist():
+    for row in read_table(
+        root, "chains", ["pdb_id", "chain", "description", "mutation", "file_ec"]
+    ).to_pylist():
         chains[row["pdb_id"]][row["chain"]] = row
     ligating = defaultdict(set)
     for row in read_table(root, "ligands", ["heme_id", "chain", "kind"]).to_pylist():
@@ -33,7 +37,11 @@ def build_labels(root: Path) -> None:
         entry = entries[site["pdb_id"]]
         own_chains = chains[site["pdb_id"]]
         host = own_chains.get(site["host_chain"], {})
-        names = {row["description"]: "file, description" for row in own_chains.values() if row["description"]}
+        names = {
+            row["description"]: "file, description"
+            for row in own_chains.values()
+            if row["description"]
+        }
         words = {entry[name]: f"file, {name}" for name in ("keywords", "title") if entry[name]}
         evidence = Evidence(
             has_axial_ligand=bool(site["axial_ligands"]),
@@ -48,7 +56,9 @@ def build_labels(root: Path) -> None:
             in_file = (own_chains.get(chain, {}).get("file_ec") or "").split()
             numbers = ec.get(key) or dict.fromkeys(in_file, "file")
             evidence.ec |= {value: f"{source}, chain {chain}" for value, source in numbers.items()}
-            evidence.go |= {value: f"{source}, chain {chain}" for value, source in go.get(key, {}).items()}
+            evidence.go |= {
+                value: f"{source}, chain {chain}" for value, source in go.get(key, {}).items()
+            }
         return evidence
 
     rows = []
@@ -56,7 +66,11 @@ def build_labels(root: Path) -> None:
         label = assign(evidence_for(site), go_terms)
         if covering := [each for each in corrections[site["pdb_id"]] if each.covers(site)]:
             chosen = max(covering, key=lambda each: each.specificity)
-            label = Label(chosen.function, "correction", f"the rules gave {label.function}. {chosen.note}".strip())
+            label = Label(
+                chosen.function,
+                "correction",
+                f"the rules gave {label.function}. {chosen.note}".strip(),
+            )
         rows.append(site | label._asdict())
     write_table(root, "labels", as_table("labels", rows))
 

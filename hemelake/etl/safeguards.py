@@ -24,7 +24,9 @@ def check_entries(snapshot: Snapshot | None, remaining: Collection[str], how: st
     before = set(previous_table(snapshot, "entries")["pdb_id"].to_pylist())
     lost = sorted(before - set(remaining))
     if is_mass_loss(len(lost), len(before)):
-        raise SourceError(f"{len(lost)} of the lake's {len(before)} entries {how} ({', '.join(lost[:3])}, ...). {ADVICE}")
+        raise SourceError(
+            f"{len(lost)} of the lake's {len(before)} entries {how} ({', '.join(lost[:3])}, ...). {ADVICE}"
+        )
 
 
 def check_annotations(snapshot: Snapshot | None, tables: dict[str, pa.Table]) -> None:
@@ -33,9 +35,13 @@ def check_annotations(snapshot: Snapshot | None, tables: dict[str, pa.Table]) ->
     for kind, before in _annotated(previous_table(snapshot, "annotations")).items():
         lost = (before & entries) - now[kind]
         if is_mass_loss(len(lost), len(before)):
-            raise SourceError(f"{len(lost)} entries lost their {kind} annotations, which labels and families rest on. {ADVICE}")
+            raise SourceError(
+                f"{len(lost)} entries lost their {kind} annotations, which labels and families rest on. {ADVICE}"
+            )
     if len(tables["go_terms"]) < len(previous_table(snapshot, "go_terms")) / 2:
-        raise SourceError(f"The Gene Ontology is missing or cut short, which would change labels. {ADVICE}")
+        raise SourceError(
+            f"The Gene Ontology is missing or cut short, which would change labels. {ADVICE}"
+        )
 
 
 def _annotated(annotations: pa.Table) -> dict[str, set[str]]:

@@ -26,7 +26,10 @@ _PAPERS = (
     Keep(f"coded {', '.join(PAPER_COMPONENTS)}", f"comp_id IN {PAPER_COMPONENTS}"),
     Keep("resolution 2.0 Å or better", "resolution <= 2.0"),
 )
-_DISTORTION = (*_PAPERS, Keep("no axial ligand but amino acids", "axial_kind IN ('protein', 'none')"))
+_DISTORTION = (
+    *_PAPERS,
+    Keep("no axial ligand but amino acids", "axial_kind IN ('protein', 'none')"),
+)
 
 
 def _function_paper(percent: float) -> Selection:
@@ -52,5 +55,9 @@ BUILT_IN = {
 def selections(own: dict[str, str] | None) -> dict[str, Selection]:
     own = own or {}
     if taken := sorted(own.keys() & BUILT_IN.keys()):
-        raise HemelakeError(f"params.yaml: the dataset name {taken[0]!r} is built in. Choose another.")
-    return BUILT_IN | {name: Selection((_IN_A_PROTEIN, Keep(sql, sql))) for name, sql in own.items()}
+        raise HemelakeError(
+            f"params.yaml: the dataset name {taken[0]!r} is built in. Choose another."
+        )
+    return BUILT_IN | {
+        name: Selection((_IN_A_PROTEIN, Keep(sql, sql))) for name, sql in own.items()
+    }

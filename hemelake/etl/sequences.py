@@ -17,21 +17,29 @@ def sequence_id(sequence: str) -> str:
 
 def build_sequences(root: Path) -> None:
     hosts = [row for row in read_table(root, "chains").to_pylist() if row["binding_segment"]]
-    bare = {sequence: without_tags(sequence) for sequence in sorted({row["sequence"] for row in hosts})}
+    bare = {
+        sequence: without_tags(sequence) for sequence in sorted({row["sequence"] for row in hosts})
+    }
     pfam = by_chain(read_table(root, "annotations"), "pfam")
 
     with Aligner(root / "work") as aligner:
         cluster_90 = cluster_greedily(bare.values(), aligner)
         representatives = sorted(set(cluster_90.values()))
         related = aligner.related_pairs(representatives)
-        close = [(first, second) for first, second, _ in related if is_similar(first, second, 0.3, aligner)]
+        close = [
+            (first, second)
+            for first, second, _ in related
+            if is_similar(first, second, 0.3, aligner)
+        ]
         segments = defaultdict(set)
         pfams = set()
         for row in hosts:
             representative = cluster_90[bare[row["sequence"]]]
             segments[representative].add(row["binding_segment"])
             pfams.add((representative, frozenset(pfam.get((row["pdb_id"], row["chain"]), ()))))
-        longest = {key: without_tags(max(sorted(found), key=len)) for key, found in segments.items()}
+        longest = {
+            key: without_tags(max(sorted(found), key=len)) for key, found in segments.items()
+        }
         family = families(longest, pfams, related, aligner)
 
     # Clusters nest inside families, so holding a family out holds its clusters out.

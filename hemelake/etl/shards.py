@@ -30,6 +30,9 @@ def build_shards(root: Path) -> None:
         rows = []
         for heme_id, pocket in read_shard(source).items():
             protein = pocket.protein()
-            grids = {f"edge_{edge}": np.packbits(voxelize(protein.xyz, protein.element, edge)).tobytes() for edge in EDGES}
+            grids = {
+                f"edge_{edge}": np.packbits(voxelize(protein.xyz, protein.element, edge)).tobytes()
+                for edge in EDGES
+            }
             rows.append({"heme_id": heme_id, **grids})
         write_file(target, "voxels", as_table("voxels", rows), made_from)

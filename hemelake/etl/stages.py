@@ -27,8 +27,18 @@ def stage_digest(name: str) -> str:
 
 
 def extractor_digest() -> str:
-    return code_digest("etl/structure/*.py", "etl/ids.py", "etl/batches.py", "features/*.py", "lake/pockets.py", *_TABLE_CODE)
+    return code_digest(
+        "etl/structure/*.py",
+        "etl/ids.py",
+        "etl/batches.py",
+        "features/*.py",
+        "lake/pockets.py",
+        *_TABLE_CODE,
+    )
 
 
 def record_code(root: Path) -> None:
-    write_text(root / "code.json", json.dumps({name: stage_digest(name) for name in STAGES}, indent=2) + "\n")
+    write_text(
+        root / "code.json",
+        json.dumps({name: stage_digest(name) for name in STAGES}, indent=2) + "\n",
+    )

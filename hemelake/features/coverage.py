@@ -11,7 +11,9 @@ def _fibonacci_sphere(count: int) -> Array:
     height = 1 - (2 * np.arange(count) + 1) / count
     angle = np.pi * (1 + 5**0.5) * np.arange(count)
     width = np.sqrt(1 - height**2)
-    return np.column_stack([width * np.cos(angle), width * np.sin(angle), height]).astype(np.float32)
+    return np.column_stack([width * np.cos(angle), width * np.sin(angle), height]).astype(
+        np.float32
+    )
 
 
 _DIRECTIONS = _fibonacci_sphere(96)

@@ -27,7 +27,9 @@ def inside_any_sphere(points: Array, centres: Array, radii: Array) -> Array:
     if not len(centres):
         return np.zeros(len(points), bool)
     # |p - c|² < r² as one matrix product, by giving each point a fourth coordinate of 1.
-    spheres = np.column_stack([-2 * centres, squared_norms(centres) - radii**2]).astype(points.dtype)
+    spheres = np.column_stack([-2 * centres, squared_norms(centres) - radii**2]).astype(
+        points.dtype
+    )
     lifted = np.vstack([points.T, np.ones(len(points), points.dtype)])
     return (spheres @ lifted).min(axis=0) < -squared_norms(points)
 

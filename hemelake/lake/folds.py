@@ -18,7 +18,9 @@ def assign_folds(groups: Sequence[str], is_scored: Sequence[bool], seed: int) ->
     large = sizes.total() / N_FOLDS / 3
     filled = [0] * N_FOLDS
     fold_of = {}
-    for group in sorted(sizes, key=lambda each: (-sizes[each] * (sizes[each] > large), digest(seed, each))):
+    for group in sorted(
+        sizes, key=lambda each: (-sizes[each] * (sizes[each] > large), digest(seed, each))
+    ):
         fold_of[group] = filled.index(min(filled))
         filled[fold_of[group]] += sizes[group]
     return [fold_of[group] for group in groups]

@@ -3,13 +3,17 @@
 import fcntl
 import os
 import socket
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import IO
 
 from hemelake.errors import HemelakeError
 from hemelake.lake.layout import Layout
+
+_held: ContextVar[tuple[Layout, int] | None] = ContextVar("held", default=None)
 
 
 class LakeBusyError(HemelakeError):
@@ -19,26 +23,43 @@ class LakeBusyError(HemelakeError):
 @contextmanager
 def holding(layout: Layout, purpose: str) -> Iterator[int]:
     """Yields the lock's descriptor. A child that inherits it keeps the lake locked while it lives."""
+    if (held := _held.get()) and held[0] == layout:
+        yield held[1]
+        return
     with _lock_file(layout) as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        # Long enough for the children of a killed holder to finish, and for `status` to look.
+        if not _locks(file, fcntl.LOCK_EX, seconds=3):
             file.seek(0)
-            raise LakeBusyError(f"The lake at {layout.root} is held by {file.read() or 'another run'}.") from None
+            raise LakeBusyError(
+                f"The lake at {layout.root} is held by {file.read() or 'another run'}."
+            )
         file.truncate(0)
         since = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-        file.write(f"`hemelake {purpose}`, process {os.getpid()} on {socket.gethostname()}, since {since}")
+        file.write(
+            f"`hemelake {purpose}`, process {os.getpid()} on {socket.gethostname()}, since {since}"
+        )
         file.flush()
-        yield file.fileno()
+        token = _held.set((layout, file.fileno()))
+        try:
+            yield file.fileno()
+        finally:
+            _held.reset(token)
 
 
 def is_held(layout: Layout) -> bool:
     with _lock_file(layout) as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
+        return not _locks(file, fcntl.LOCK_SH, seconds=0)
+
+
+def _locks(file: IO[str], mode: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
             return True
-    return False
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.05)
 
 
 def _lock_file(layout: Layout) -> IO[str]:

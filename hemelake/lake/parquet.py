@@ -52,7 +52,9 @@ def write_file(path: Path, name: str, table: pa.Table, made_from: str | None = N
             table.replace_schema_metadata({"made_from": made_from} if made_from else None),
             scratch,
             compression="zstd",
-            use_dictionary=[column.name for column in declared.columns if column.type in ("VARCHAR", "UTINYINT")],
+            use_dictionary=[
+                column.name for column in declared.columns if column.type in ("VARCHAR", "UTINYINT")
+            ],
             use_byte_stream_split=coordinates,
             write_statistics=[declared.key[0]],
         )

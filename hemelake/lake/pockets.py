@@ -1,7 +1,7 @@
 """Pockets to and from the table `pocket_atoms`."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,17 +46,19 @@ def read_shard(path: Path) -> dict[str, Pocket]:
     return {heme_id: atoms[starts[i] : starts[i + 1]] for i, heme_id in enumerate(heme_ids)}
 
 
-def read_pockets(snapshot: Snapshot, pdb_ids: Sequence[str], heme_ids: Sequence[str]) -> list[Pocket]:
+def read_pockets(
+    snapshot: Snapshot, pdb_ids: Sequence[str], heme_ids: Sequence[str]
+) -> Iterator[tuple[str, Pocket]]:
+    """Shard by shard, so that one shard at a time is in memory."""
     wanted = defaultdict(list)
     for pdb_id, heme_id in zip(pdb_ids, heme_ids, strict=True):
         wanted[shard_name(pdb_id)].append(heme_id)
-    found = {}
     for name, members in wanted.items():
         shard = read_shard(snapshot.file(f"{_TABLE.path}/{name}"))
-        # Copies, so that the rest of the shard can be freed.
-        found |= {heme_id: Pocket.joined([shard[heme_id]]) for heme_id in members}
-    return [found[heme_id] for heme_id in heme_ids]
+        yield from ((heme_id, shard[heme_id]) for heme_id in members)
 
 
 def _as_bytes(column: pa.DictionaryArray) -> Array:
-    return np.array([name.encode() for name in column.dictionary.to_pylist()], "S")[column.indices.to_numpy()]
+    return np.array([name.encode() for name in column.dictionary.to_pylist()], "S")[
+        column.indices.to_numpy()
+    ]

@@ -48,15 +48,25 @@ def parse(text: str) -> list[duckdb.Statement]:
     # A PIVOT first creates a type for its columns, in a statement with no text of its own.
     own = [each for each in statements if each.type != duckdb.StatementType.CREATE or each.query]
     if len(own) != 1 or own[0].type != duckdb.StatementType.SELECT:
-        raise HemelakeError("SQL on a lake is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW.")
+        raise HemelakeError(
+            "SQL on a lake is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW."
+        )
     return statements
 
 
 @contextmanager
-def query(snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
+def query(
+    snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()
+) -> Iterator[duckdb.DuckDBPyConnection]:
     """The executed query, ready to be fetched from."""
     words = set(re.findall(r"\w+", text.lower()))
-    lists_tables = words & {"show", "information_schema", "duckdb_views", "duckdb_columns", "sqlite_master"}
+    lists_tables = words & {
+        "show",
+        "information_schema",
+        "duckdb_views",
+        "duckdb_columns",
+        "sqlite_master",
+    }
     names = [name for name in ALL_TABLES if name in words or lists_tables]
     try:
         parse(text)

@@ -11,7 +11,7 @@ from pathlib import Path
 from hemelake.errors import HemelakeError
 from hemelake.lake.files import PARTIAL_SUFFIX, file_digest, replacing, write_bytes, write_text
 from hemelake.lake.git import git, isolated_environment
-from hemelake.lake.layout import Layout
+from hemelake.lake.layout import Layout, Origin
 from hemelake.lake.schema import TABLES
 from hemelake.lake.snapshots import MANIFEST, Snapshot, open_snapshot
 
@@ -23,10 +23,20 @@ _FIRST_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     ".dvcignore": "".join(f"/{name}/\n" for name in _LOCAL_FOLDERS) + f"*{PARTIAL_SUFFIX}\n",
-    ".gitignore": "".join(f"/{name}\n" for name in _LOCAL_FOLDERS + _DATA_FOLDERS) + f"*{PARTIAL_SUFFIX}\n",
+    ".gitignore": "".join(f"/{name}\n" for name in _LOCAL_FOLDERS + _DATA_FOLDERS)
+    + f"*{PARTIAL_SUFFIX}\n",
 }
 _USER_FILES = ["params.yaml", "label_corrections.csv"]
-_COMMITTED = [*_FIRST_FILES, *_USER_FILES, "lake.json", "code.json", "dvc.yaml", "dvc.lock", "ingest.dvc", MANIFEST]
+_COMMITTED = [
+    *_FIRST_FILES,
+    *_USER_FILES,
+    "lake.json",
+    "code.json",
+    "dvc.yaml",
+    "dvc.lock",
+    "ingest.dvc",
+    MANIFEST,
+]
 
 
 def refuse_foreign_folder(layout: Layout) -> None:
@@ -34,19 +44,31 @@ def refuse_foreign_folder(layout: Layout) -> None:
     if layout.exists or not layout.root.exists():
         return
     if not layout.root.is_dir() or any(
-        path.name not in ("work", ".DS_Store", "lost+found", *_USER_FILES) and path.suffix != PARTIAL_SUFFIX
+        path.name not in ("work", ".DS_Store", "lost+found", *_USER_FILES)
+        and path.suffix != PARTIAL_SUFFIX
         for path in layout.root.iterdir()
     ):
-        raise HemelakeError(f"{layout.root} holds other files and is not a lake. Give --lake a new or empty folder.")
+        raise HemelakeError(
+            f"{layout.root} holds other files and is not a lake. Give --lake a new or empty folder."
+        )
 
 
-def prepare(layout: Layout) -> None:
+def prepare(layout: Layout, origin: Origin) -> None:
     """Create what is missing, and clear what a killed run left."""
     root = layout.root
-    for lock in [*root.glob(".git/*.lock"), *root.glob(".git/refs/**/*.lock"), root / ".dvc/tmp/rwlock"]:
+    if not (root / MANIFEST).exists():
+        layout.remember(origin)
+    for lock in [
+        *root.glob(".git/*.lock"),
+        *root.glob(".git/refs/**/*.lock"),
+        root / ".dvc/tmp/rwlock",
+    ]:
         lock.unlink(missing_ok=True)
     for folder in _DATA_FOLDERS:
-        for scratch in [*root.glob(f"{folder}/**/*{PARTIAL_SUFFIX}"), *root.glob(f"{folder}/**/*.tmp")]:
+        for scratch in [
+            *root.glob(f"{folder}/**/*{PARTIAL_SUFFIX}"),
+            *root.glob(f"{folder}/**/*.tmp"),
+        ]:
             scratch.unlink()
     git(root, "init", "--quiet", "--template=", "--initial-branch=main")
     contents = _FIRST_FILES | {name: (_TEMPLATE / name).read_text("utf-8") for name in _USER_FILES}

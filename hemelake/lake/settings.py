@@ -1,5 +1,6 @@
 """A lake's `params.yaml`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,10 @@ class Services(_Section):
     prefect_api_url: str | None = None
     dask_scheduler: str | None = None
 
+    def address(self, name: str) -> str | None:
+        """The environment comes first: params.yaml is committed, and an address may hold a password."""
+        return os.environ.get(f"HEMELAKE_{name.upper()}") or getattr(self, name)
+
 
 class Settings(_Section):
     datasets: dict[Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")], str] | None = None
@@ -42,7 +47,7 @@ class Settings(_Section):
 def load_settings(root: Path) -> Settings:
     path = root / "params.yaml"
     try:
-        return Settings.model_validate(YAML(typ="safe").load(path) or {})
+        return Settings.model_validate(path.exists() and YAML(typ="safe").load(path) or {})
     except YAMLError as error:
         raise HemelakeError(f"{path} is not valid YAML: {error}") from error
     except ValidationError as error:

@@ -58,14 +58,18 @@ def history(layout: Layout) -> list[Commit]:
         return []
     log = git(layout.root, "log", "--ignore-missing", "--format=%H %ct %s", "HEAD", "--", MANIFEST)
     fields = [line.split(" ", 2) for line in log.splitlines()]
-    return [Commit(sha[:ID_LENGTH], _iso(int(seconds)), summary) for sha, seconds, summary in fields]
+    return [
+        Commit(sha[:ID_LENGTH], _iso(int(seconds)), summary) for sha, seconds, summary in fields
+    ]
 
 
 def open_snapshot(layout: Layout, at: str | None = None) -> Snapshot:
     """`at` is an id or its start, `latest`, `previous`, or a date: the last snapshot up to that day."""
     commits = history(layout)
     if not commits:
-        raise HemelakeError(f"The lake at {layout.root} has no snapshot yet. Run `hemelake refresh`.")
+        raise HemelakeError(
+            f"The lake at {layout.root} has no snapshot yet. Run `hemelake refresh`."
+        )
     if at in (None, "latest", "previous"):
         matches = commits[at == "previous" :][:1]
     elif at and re.fullmatch(r"\d{4}-\d\d-\d\d", at):

@@ -52,6 +52,8 @@ class Catalog:
 def read_successors(compressed: bytes) -> dict[str, str]:
     """From the wwPDB's holdings file of removed entries."""
     return {
-        pdb_id(key) or key: " ".join(pdb_id(each) or each for each in record.get("superseded_by") or [])
+        pdb_id(key) or key: " ".join(
+            pdb_id(each) or each for each in record.get("superseded_by") or []
+        )
         for key, record in json.loads(gzip.decompress(compressed)).items()
     }

@@ -23,10 +23,15 @@ def chosen_origin(layout: Layout, source: Place, annotations: Place) -> Origin:
         is_name = source in ("pdbj", SYNTHETIC) or _is_url(str(source))
         origin = replace(origin, source=str(source) if is_name else _folder(source, "--source"))
     if annotations is not None:
-        origin = replace(origin, annotations=None if annotations == "none" else _folder(annotations, "--annotations"))
+        origin = replace(
+            origin,
+            annotations=None if annotations == "none" else _folder(annotations, "--annotations"),
+        )
     if layout.exists and origin.is_synthetic != remembered.is_synthetic:
         holds = "the synthetic example" if remembered.is_synthetic else "real data"
-        raise HemelakeError(f"{layout.root} holds {holds}. Real and synthetic data never share a lake: give --lake another folder.")
+        raise HemelakeError(
+            f"{layout.root} holds {holds}. Real and synthetic data never share a lake: give --lake another folder."
+        )
     return origin
 
 
@@ -36,7 +41,9 @@ def read_source(layout: Layout, origin: Origin, downloads: Downloads) -> Catalog
         catalog = folder_catalog(layout.raw / SYNTHETIC, layout.work)
     elif origin.source == "pdbj" or _is_url(origin.source):
         addresses = Addresses() if origin.source == "pdbj" else Addresses().under(origin.source)
-        catalog = Pdbj(layout, addresses, downloads).catalog(with_annotations=not origin.annotations)
+        catalog = Pdbj(layout, addresses, downloads).catalog(
+            with_annotations=not origin.annotations
+        )
     else:
         catalog = folder_catalog(Path(origin.source), layout.work)
     if origin.annotations:

@@ -21,9 +21,14 @@ def local_copies(raw: Path) -> dict[str, Path]:
     return {path.name.partition(".")[0]: path for path in paths}
 
 
-def download(web: Web, mirrors: Sequence[str], revisions: dict[str, str], raw: Path, connections: int) -> dict[str, str]:
+def download(
+    web: Web, mirrors: Sequence[str], revisions: dict[str, str], raw: Path, connections: int
+) -> dict[str, str]:
     """Returns the reason for each entry that no mirror gave."""
-    targets = {entry: raw / "mmcif" / entry[-3:-1] / f"{entry}.{day}.cif.gz" for entry, day in revisions.items()}
+    targets = {
+        entry: raw / "mmcif" / entry[-3:-1] / f"{entry}.{day}.cif.gz"
+        for entry, day in revisions.items()
+    }
     wanted = [entry for entry, path in targets.items() if not path.exists()]
     preferred = mirrors[0]
 
@@ -45,12 +50,16 @@ def download(web: Web, mirrors: Sequence[str], revisions: dict[str, str], raw: P
     failures, streak = {}, 0
     pool = ThreadPoolExecutor(connections)
     try:
-        for cause, entry in zip(track(pool.map(fetch, wanted), "Downloading", len(wanted)), wanted, strict=True):
+        for cause, entry in zip(
+            track(pool.map(fetch, wanted), "Downloading", len(wanted)), wanted, strict=True
+        ):
             streak = streak + 1 if cause else 0
             if cause:
                 failures[entry] = cause
             if streak >= _GIVE_UP_AFTER:
-                raise SourceError(f"{streak} downloads in a row failed: {cause}. Files already fetched are kept; run again later.")
+                raise SourceError(
+                    f"{streak} downloads in a row failed: {cause}. Files already fetched are kept; run again later."
+                )
     finally:
         pool.shutdown(cancel_futures=True)
     return failures

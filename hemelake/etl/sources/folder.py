@@ -11,11 +11,15 @@ from hemelake.etl.sources.catalog import REMOVED_ENTRIES, Catalog, read_successo
 
 def folder_catalog(folder: Path, work: Path) -> Catalog:
     if not folder.is_dir():
-        raise SourceError(f"The source {folder} is not a folder. Mount it, or name another with --source.")
+        raise SourceError(
+            f"The source {folder} is not a folder. Mount it, or name another with --source."
+        )
     catalog = Catalog()
     found: dict[str, tuple[str, Path]] = {}
     # Where an entry comes in both formats, mmCIF is the fuller record.
-    for path in sorted(structure_files(folder), key=lambda each: "cif" not in "".join(each.suffixes).lower()):
+    for path in sorted(
+        structure_files(folder), key=lambda each: "cif" not in "".join(each.suffixes).lower()
+    ):
         name = Path(os.fsencode(path.relative_to(folder)).decode(errors="replace"))
         key = entry_id(name)
         if key in found:
@@ -28,7 +32,9 @@ def folder_catalog(folder: Path, work: Path) -> Catalog:
 
 def add_local_annotations(catalog: Catalog, folder: Path) -> None:
     if not folder.is_dir():
-        raise SourceError(f"The annotations {folder} are not a folder. Mount it, or name another with --annotations.")
+        raise SourceError(
+            f"The annotations {folder} are not a folder. Mount it, or name another with --annotations."
+        )
     n_before = len(catalog.annotations)
     for kind, (name, _) in SIFTS.items():
         paths = [folder / f"{name}.{suffix}" for suffix in ("csv.gz", "tsv.gz", "csv", "tsv")]

@@ -14,7 +14,9 @@ from hemelake.lake.files import write_bytes
 _HAS_HEME = f"pdbid IN (SELECT pdbid FROM pdbj.chem_comp WHERE id IN {HEME_COMPONENTS})"
 # `keywords` holds every free-text value of an entry, so only those that a rule can match are fetched.
 _IS_RULE_KEYWORD = " OR ".join(
-    f"word LIKE '%{phrase.replace(' ', '_')}%'" for phrases in KEYWORDS.values() for phrase in phrases
+    f"word LIKE '%{phrase.replace(' ', '_')}%'"
+    for phrases in KEYWORDS.values()
+    for phrase in phrases
 )
 
 ENTRIES = f"SELECT pdbid, CAST(modification_date AS text) FROM pdbj.brief_summary WHERE {_HAS_HEME}"
@@ -38,7 +40,8 @@ ANNOTATIONS["keyword"] = {
     f"FROM pdbj.brief_summary WHERE {_HAS_HEME}) AS words WHERE {_IS_RULE_KEYWORD}"
 }
 ANNOTATIONS["description"] = {
-    "entity": _per_chain("pdbj.entity", "CAST(NULL AS text)", "pdbx_description") + " AND type = 'polymer'"
+    "entity": _per_chain("pdbj.entity", "CAST(NULL AS text)", "pdbx_description")
+    + " AND type = 'polymer'"
 }
 
 

@@ -33,9 +33,15 @@ class Pdbj:
             failures = download(web, mirrors, revisions, self.layout.raw, self.settings.connections)
             copies = local_copies(self.layout.raw)
             for entry, cause in failures.items():
-                outcome = "the latest revision was not fetched, so an earlier one stands" if entry in copies else "not fetched"
+                outcome = (
+                    "the latest revision was not fetched, so an earlier one stands"
+                    if entry in copies
+                    else "not fetched"
+                )
                 catalog.reject(entry, f"{entry}.cif.gz", f"{outcome}: {cause}")
-            present = {entry: (f"{entry}.cif.gz", copies[entry]) for entry in revisions if entry in copies}
+            present = {
+                entry: (f"{entry}.cif.gz", copies[entry]) for entry in revisions if entry in copies
+            }
             catalog.add_files(present, self.layout.work)
             for kind in mine.ANNOTATIONS:
                 if with_annotations or kind not in SIFTS:
@@ -48,16 +54,22 @@ class Pdbj:
         try:
             rows = mine.ask(web, self.addresses.mine, "entries", mine.ENTRIES, 2, self.layout.raw)
         except UnreachableError as error:
-            raise SourceError(f"PDBj Mine: {error}. Check the network, or read a local folder with --source FOLDER.") from error
+            raise SourceError(
+                f"PDBj Mine: {error}. Check the network, or read a local folder with --source FOLDER."
+            ) from error
         except SourceError as error:
-            raise SourceError(f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try again later, or use --source FOLDER.") from error
+            raise SourceError(
+                f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try again later, or use --source FOLDER."
+            ) from error
         revisions = {}
         # Both values become part of a file's name, so nothing else is let through.
         for listed, day in rows:
             if (entry := pdb_id(listed)) and (match := _DATE.match(day or "")):
                 revisions[entry] = match[0]
             else:
-                catalog.reject(listed, "", f"Mine listed it without a valid id and revision date ({day!r})")
+                catalog.reject(
+                    listed, "", f"Mine listed it without a valid id and revision date ({day!r})"
+                )
         return revisions
 
     def _add_annotations(self, web: Web, kind: str, catalog: Catalog) -> None:
@@ -70,7 +82,10 @@ class Pdbj:
                 continue
             if rows or kind not in SIFTS:
                 if kind == "go":
-                    rows = [(entry, chain, term and f"GO:{term.removeprefix('GO:')}") for entry, chain, term in rows]
+                    rows = [
+                        (entry, chain, term and f"GO:{term.removeprefix('GO:')}")
+                        for entry, chain, term in rows
+                    ]
                 catalog.annotations.append(annotation_table(kind, table, rows))
                 return
         if kind in SIFTS:

@@ -16,8 +16,19 @@ from hemelake.features.skeleton import ATOM_NAMES, BETA_CARBONS, REFERENCE
 from hemelake.lake.files import write_text
 
 _SPREAD = np.array([0.4, 0.4, 0.2, 0.1, 0.1, *[0.03] * 7])
-_SIDE_CHAINS = ("CAA CBA CGA O1A O2A", "CMA", "CMB", "CAB CBB", "CMC", "CAC CBC", "CMD", "CAD CBD CGD O1D O2D")
-_SIDE_CHAIN_PATH = np.array([(1.5, 0, 0), (2.1, 0, 1.4), (3.6, 0, 1.4), (4.2, 1.1, 1.4), (4.2, -1.1, 1.4)])
+_SIDE_CHAINS = (
+    "CAA CBA CGA O1A O2A",
+    "CMA",
+    "CMB",
+    "CAB CBB",
+    "CMC",
+    "CAC CBC",
+    "CMD",
+    "CAD CBD CGD O1D O2D",
+)
+_SIDE_CHAIN_PATH = np.array(
+    [(1.5, 0, 0), (2.1, 0, 1.4), (3.6, 0, 1.4), (4.2, 1.1, 1.4), (4.2, -1.1, 1.4)]
+)
 _LETTERS = np.array(list("ADEFIKLNQRSTVWY"))
 _LENGTH = 120
 
@@ -46,7 +57,9 @@ def synthetic_entry(family: int, member: int = 0) -> SyntheticEntry:
     keyword, ligands = FUNCTIONS[function]
     amplitudes = _SPREAD * (0.8 * shared.normal(size=12) + 0.6 * own.normal(size=12))
     skeleton = distorted_skeleton(amplitudes)
-    letters = np.where(own.random(_LENGTH) < 0.15, own.choice(_LETTERS, _LENGTH), shared.choice(_LETTERS, _LENGTH))
+    letters = np.where(
+        own.random(_LENGTH) < 0.15, own.choice(_LETTERS, _LENGTH), shared.choice(_LETTERS, _LENGTH)
+    )
     names = gemmi.expand_one_letter_sequence("".join(letters), gemmi.ResidueKind.AA)
 
     # Each residue is a short rod that points away from the ring, starting at its contact atom.

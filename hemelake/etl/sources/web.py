@@ -43,7 +43,9 @@ class Web:
     def close(self) -> None:
         self._client.close()
 
-    def get(self, url: str, check: Callable[[bytes], object], parameters: dict[str, str] | None = None) -> bytes:
+    def get(
+        self, url: str, check: Callable[[bytes], object], parameters: dict[str, str] | None = None
+    ) -> bytes:
         """`check` raises ValueError for a reply of the wrong shape, which counts as a failed try."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
@@ -53,7 +55,9 @@ class Web:
         )
         return retrying(self._try, url, check, parameters)
 
-    def _try(self, url: str, check: Callable[[bytes], object], parameters: dict[str, str] | None) -> bytes:
+    def _try(
+        self, url: str, check: Callable[[bytes], object], parameters: dict[str, str] | None
+    ) -> bytes:
         host = httpx.URL(url).host
         time.sleep(max(self._quiet_until.get(host, 0) - time.monotonic(), 0))
         # A reply that drips in never trips the time-out of a single read.
@@ -63,7 +67,9 @@ class Web:
             with self._client.stream("GET", url, params=parameters) as reply:
                 status = f"{url} answered {reply.status_code} {reply.reason_phrase}"
                 if reply.status_code in (408, 429) or reply.is_server_error:
-                    self._quiet_until[host] = time.monotonic() + _seconds(reply.headers.get("Retry-After", "0"))
+                    self._quiet_until[host] = time.monotonic() + _seconds(
+                        reply.headers.get("Retry-After", "0")
+                    )
                     raise _PassingError(status)
                 if not reply.is_success:
                     raise SourceError(status)
@@ -94,7 +100,11 @@ def check_gzip(body: bytes) -> None:
 
 def _seconds(retry_after: str) -> float:
     try:
-        wait = float(retry_after) if retry_after.isdigit() else (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+        wait = (
+            float(retry_after)
+            if retry_after.isdigit()
+            else (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+        )
     except (TypeError, ValueError):
         return 0
     return min(wait, _MAX_WAIT_SECONDS)

@@ -61,7 +61,9 @@ def heavy_atoms(structure: gemmi.Structure) -> Atoms:
     keys = [_code(name), _code(residue_name), flat.icodes, number, _code(chain)]
     order = heavy[np.lexsort([key[heavy] for key in keys])]
     position = _run_index(*(key[order] for key in keys[2:]))
-    order = order[_chosen_conformers(position, flat.altlocs[order], flat.occ[order], residue_name[order])]
+    order = order[
+        _chosen_conformers(position, flat.altlocs[order], flat.occ[order], residue_name[order])
+    ]
     residue = _run_index(*(key[order] for key in keys[1:]))
     start = np.append(np.flatnonzero(np.diff(residue, prepend=-1)), len(order))
 
@@ -91,7 +93,11 @@ def _flattened(structure: gemmi.Structure) -> gemmi.FlatStructure:
         return gemmi.FlatStructure(structure)
     for chain in structure[0]:
         for residue in chain:
-            residue.name, residue.subchain, residue.entity_id = residue.name[:7], residue.subchain[:7], ""
+            residue.name, residue.subchain, residue.entity_id = (
+                residue.name[:7],
+                residue.subchain[:7],
+                "",
+            )
     try:
         return gemmi.FlatStructure(structure)
     except RuntimeError as error:
@@ -150,7 +156,9 @@ def _chosen_conformers(position: Array, altloc: Array, occupancy: Array, name: A
     split = np.flatnonzero(~keep)
     # A heme or a water may share its number with an amino acid without being its alternative.
     sort = np.array([_sort_of(component) for component in name[split].tolist()], int)
-    pairs, pair_of = np.unique((position[split] * 3 + sort) * 256 + altloc[split], return_inverse=True)
+    pairs, pair_of = np.unique(
+        (position[split] * 3 + sort) * 256 + altloc[split], return_inverse=True
+    )
     mean = (np.bincount(pair_of, occupancy[split]) / np.bincount(pair_of)).round(3)
     ranked = np.lexsort([pairs, -mean, pairs // 256])
     best = ranked[np.diff(pairs[ranked] // 256, prepend=-1) != 0]
@@ -171,7 +179,9 @@ def _protein_residues(table: Pocket, residue: Array, first: Array, is_hetatm: Ar
     for row, name in zip(backbone, (b"N", b"CA", b"C"), strict=True):
         atoms = np.flatnonzero(_is(table.atom_name, name))
         row[residue[atoms]] = table.xyz[atoms]
-    has_alpha = np.bincount(residue[_is(table.atom_name, b"CA") & (table.element == CARBON)], minlength=len(first))
+    has_alpha = np.bincount(
+        residue[_is(table.atom_name, b"CA") & (table.element == CARBON)], minlength=len(first)
+    )
     units = np.flatnonzero(has_alpha)
     is_bonded = squared_norms(backbone[2, units[:-1]] - backbone[0, units[1:]]) < _PEPTIDE_BOND**2
     is_protein[units[:-1][is_bonded]] = is_protein[units[1:][is_bonded]] = True

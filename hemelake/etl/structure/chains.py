@@ -12,7 +12,12 @@ from hemelake.features.pocket import PROTEIN
 _MARGIN = 30
 
 
-def chain_rows(structure: gemmi.Structure, atoms: Atoms, molecules: dict[str, Molecule], numbers: dict[str, list[int]]) -> list[dict[str, Any]]:
+def chain_rows(
+    structure: gemmi.Structure,
+    atoms: Atoms,
+    molecules: dict[str, Molecule],
+    numbers: dict[str, list[int]],
+) -> list[dict[str, Any]]:
     """`numbers` gives, for each host chain, the residues that touch its hemes."""
     table = atoms.table
     first_atoms = atoms.residue_start[:-1]
@@ -25,11 +30,17 @@ def chain_rows(structure: gemmi.Structure, atoms: Atoms, molecules: dict[str, Mo
     for name in np.unique(table.chain[first_atoms]):
         residues = first_atoms[table.chain[first_atoms] == name]
         chain = name.decode()
-        entity = by_name.get(chain) if is_legacy else by_subchain.get(atoms.subchain[residues[0]].decode())
+        entity = (
+            by_name.get(chain)
+            if is_legacy
+            else by_subchain.get(atoms.subchain[residues[0]].decode())
+        )
         names = modelled = table.residue_name[residues].tolist()
         if entity:
             names = [item.partition(",")[0].upper().encode() for item in entity.full_sequence]
-        touching = np.flatnonzero(np.isin(table.residue_number[residues], numbers.get(chain, []))).tolist()
+        touching = np.flatnonzero(
+            np.isin(table.residue_number[residues], numbers.get(chain, []))
+        ).tolist()
         molecule = molecules.get(chain, Molecule())
         rows.append(
             {
@@ -38,9 +49,13 @@ def chain_rows(structure: gemmi.Structure, atoms: Atoms, molecules: dict[str, Mo
                 "organism": molecule.organism,
                 "mutation": molecule.mutation,
                 "file_ec": " ".join(molecule.ec_numbers) or None,
-                "file_uniprot": _uniprot(entity) if entity else None,
+                "file_uniprot": " ".join(sorted(molecule.uniprot)) or None,
                 "sequence": _letters(names),
-                "binding_segment": _letters(modelled[max(min(touching) - _MARGIN, 0) : max(touching) + _MARGIN]) if touching else None,
+                "binding_segment": _letters(
+                    modelled[max(min(touching) - _MARGIN, 0) : max(touching) + _MARGIN]
+                )
+                if touching
+                else None,
             }
         )
     return rows
@@ -48,7 +63,3 @@ def chain_rows(structure: gemmi.Structure, atoms: Atoms, molecules: dict[str, Mo
 
 def _letters(names: list[bytes]) -> str:
     return "".join(one_letter_code(name) or "X" for name in names)
-
-
-def _uniprot(entity: gemmi.Entity) -> str | None:
-    return " ".join(sorted({ref.accession_code for ref in entity.dbrefs if ref.db_name == "UNP"})) or None

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import gemmi
 import numpy as np
@@ -37,8 +36,8 @@ class Extraction:
             raise StructureError("; ".join(["holds no complete iron porphyrin", *causes]))
 
 
-def extract(path: Path, entry_id: str, prefer_header_id: bool = False) -> Extraction:
-    structure, header = read_structure(path)
+def extract(text: str, entry_id: str, prefer_header_id: bool = False) -> Extraction:
+    structure, header = read_structure(text)
     try:
         if prefer_header_id and "_entry.id" in structure.info:
             entry_id = pdb_id(structure.info["_entry.id"]) or entry_id
@@ -50,7 +49,9 @@ def extract(path: Path, entry_id: str, prefer_header_id: bool = False) -> Extrac
             contacts[heme["host_chain"]] += heme.pop("host_contacts")
         chains = chain_rows(structure, result.atoms, molecules, contacts)
     except UnicodeError as error:
-        raise StructureError("a name or a fixed-width record holds characters outside ASCII") from error
+        raise StructureError(
+            "a name or a fixed-width record holds characters outside ASCII"
+        ) from error
     result.chains = [{"pdb_id": entry_id, **row} for row in chains]
     return result
 
@@ -88,7 +89,9 @@ def _add_hemes(result: Extraction, structure: gemmi.Structure) -> None:
         result.hemes.append(_rounded(row))
         result.frames.append(frame)
         result.pockets.append(pocket)
-        result.ligands += [_rounded({"pdb_id": entry_id, "heme_id": row["heme_id"], **each}) for each in ligands]
+        result.ligands += [
+            _rounded({"pdb_id": entry_id, "heme_id": row["heme_id"], **each}) for each in ligands
+        ]
 
 
 def _identity(entry_id: str, atoms: Atoms, atom: int) -> Row:

@@ -68,17 +68,23 @@ def find_porphyrins(atoms: Atoms) -> tuple[list[Porphyrin], dict[int, str]]:
 
     kept: list[Porphyrin] = []
     left_out = {}
-    found.sort(key=lambda ring: (-atoms.occupancy[ring.anchor], atoms.altloc[ring.anchor], ring.anchor))
+    found.sort(
+        key=lambda ring: (-atoms.occupancy[ring.anchor], atoms.altloc[ring.anchor], ring.anchor)
+    )
     for ring in found:
         irons = table.xyz[[other.skeleton[0] for other in kept]]
         if (squared_norms(irons - table.xyz[ring.skeleton[0]]) < _SAME_SITE**2).any():
-            left_out[int(atoms.residue[ring.anchor])] = "an alternative to another heme in the same site"
+            left_out[int(atoms.residue[ring.anchor])] = (
+                "an alternative to another heme in the same site"
+            )
         else:
             kept.append(ring)
     complete = {int(atoms.residue[ring.anchor]) for ring in found}
     for residue in np.unique(atoms.residue[table.kind == LIGAND]).tolist():
         if residue not in complete and _looks_like_heme(atoms, residue):
-            left_out[residue] = "the 25 atoms of the Fe-porphyrin skeleton are not all present and bonded"
+            left_out[residue] = (
+                "the 25 atoms of the Fe-porphyrin skeleton are not all present and bonded"
+            )
     for ring in kept:
         left_out.pop(int(atoms.residue[ring.anchor]), None)
     return sorted(kept, key=lambda ring: (atoms.residue[ring.anchor], ring.skeleton[0])), left_out
@@ -118,7 +124,9 @@ def _porphyrin(atoms: Atoms, iron: int, residue: int) -> Porphyrin | None:
     # Two molecules can share one residue id in a file without chain names.
     is_shared = (table.element[atoms.of_residue(residue)] == IRON).sum() > 1
     molecule = ring.union(*branches.values()) if is_shared else {iron, *bonds}
-    return Porphyrin(skeleton, [branches[atom] for atom in skeleton[BETA_CARBONS]], np.array(sorted(molecule)))
+    return Porphyrin(
+        skeleton, [branches[atom] for atom in skeleton[BETA_CARBONS]], np.array(sorted(molecule))
+    )
 
 
 def _bonds(members: Array, xyz: Array, length: float) -> Bonds:

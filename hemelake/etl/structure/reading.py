@@ -42,9 +42,8 @@ def read_text(path: Path) -> str:
     return b"".join(chunks).decode("utf-8-sig", errors="replace")
 
 
-def read_structure(path: Path) -> tuple[gemmi.Structure, gemmi.cif.Block | str]:
+def read_structure(text: str) -> tuple[gemmi.Structure, gemmi.cif.Block | str]:
     """The first model, and where its header is: the mmCIF block or the PDB text."""
-    text = read_text(path)
     if not text or text.isspace():
         raise StructureError("the file is empty")
     header: gemmi.cif.Block | str

@@ -25,7 +25,9 @@ _VINYL_PLACES = (3, 5)  # C3B and C3C
 _PROPIONATES = {"a": (0, "C1A", "C2A"), "d": (7, "C4D", "C3D")}
 
 
-def measure_site(atoms: Atoms, ring: Porphyrin, frame: Frame, pocket: Pocket) -> tuple[Row, list[Row]]:
+def measure_site(
+    atoms: Atoms, ring: Porphyrin, frame: Frame, pocket: Pocket
+) -> tuple[Row, list[Row]]:
     """The heme's columns that follow from geometry, and a row for each axial ligand."""
     table = atoms.table
     skeleton = frame.local(table.xyz[ring.skeleton])
@@ -35,7 +37,9 @@ def measure_site(atoms: Atoms, ring: Porphyrin, frame: Frame, pocket: Pocket) ->
     ligands = _axial_ligands(pocket, skeleton[0])
     contacts = protein[squared_distances(heme_xyz, protein.xyz).min(axis=0) < CONTACT**2]
     side_chains = formulas(table.element, ring.side_chains)
-    links = _thioethers(contacts, [frame.local(table.xyz[ring.side_chains[i]]) for i in _VINYL_PLACES])
+    links = _thioethers(
+        contacts, [frame.local(table.xyz[ring.side_chains[i]]) for i in _VINYL_PLACES]
+    )
     heme_type = HEME_TYPES.get(side_chains, "unknown")
     cavity = cavity_bits(protein.xyz - skeleton[0].astype(np.float32), protein.element)
     heights = displacements(skeleton)[:, 2]
@@ -44,12 +48,16 @@ def measure_site(atoms: Atoms, ring: Porphyrin, frame: Frame, pocket: Pocket) ->
     row = {
         "heme_type": "c" if heme_type == "b" and links else heme_type,
         "axial_ligands": "-".join(ligand["residue_name"] for ligand in ligands) or None,
-        "axial_kind": next((sort for sort in ("other", "water", "protein") if sort in sorts), "none"),
+        "axial_kind": next(
+            (sort for sort in ("other", "water", "protein") if sort in sorts), "none"
+        ),
         "n_thioethers": len(links),
         "thioether_residues": " ".join(links) or None,
         "host_chain": host,
         "host_contacts": contacts.residue_number[contacts.chain == (host or "").encode()].tolist(),
-        "coverage": coverage(heme_xyz, table.element[ring.atoms], protein.xyz[deposited], protein.element[deposited]),
+        "coverage": coverage(
+            heme_xyz, table.element[ring.atoms], protein.xyz[deposited], protein.element[deposited]
+        ),
         "cavity_volume": float(cavity.sum()),
         **dict(zip(MODES, amplitudes(skeleton).tolist(), strict=True)),
         "fe_displacement": heights[0] - heights[1:].mean(),
@@ -81,7 +89,10 @@ def _axial_ligands(pocket: Pocket, iron: Array) -> list[Row]:
                 "side": "up" if pocket.xyz[atom, 2] > iron[2] else "down",
             },
         )
-    return sorted(rows.values(), key=lambda row: (row["kind"] != "protein", row["residue_name"], row["residue"]))
+    return sorted(
+        rows.values(),
+        key=lambda row: (row["kind"] != "protein", row["residue_name"], row["residue"]),
+    )
 
 
 def _thioethers(contacts: Pocket, vinyls: list[Array]) -> list[str]:
@@ -102,8 +113,13 @@ def _propionates(xyz: Array, ring: Porphyrin, side_chains: tuple[tuple[int, int]
     for name, (place, *ring_atoms) in _PROPIONATES.items():
         torsion = side = None
         if side_chains[place] == PROPIONATE:
-            path = [*(ring.skeleton[ATOM_NAMES.index(atom)] for atom in ring_atoms), *ring.side_chains[place][:2]]
-            torsion = np.degrees(gemmi.calculate_dihedral(*(gemmi.Position(*xyz[atom]) for atom in path)))
+            path = [
+                *(ring.skeleton[ATOM_NAMES.index(atom)] for atom in ring_atoms),
+                *ring.side_chains[place][:2],
+            ]
+            torsion = np.degrees(
+                gemmi.calculate_dihedral(*(gemmi.Position(*xyz[atom]) for atom in path))
+            )
             # The two torsions are mirror images of each other.
             side = "up" if (torsion > 0) == (name == "d") else "down"
         row |= {f"propionate_{name}_torsion": torsion, f"propionate_{name}_side": side}

@@ -34,7 +34,9 @@ def displaced_alternatives(atoms: Atoms, frame: Frame) -> list[int]:
     partial = partial[squared_norms(table.xyz[partial] - frame.origin) < _LIGAND_REACH**2]
     kept: list[int] = []
     displaced: list[int] = []
-    for atom in sorted(partial, key=lambda atom: (-atoms.occupancy[atom], atoms.altloc[atom], atom)):
+    for atom in sorted(
+        partial, key=lambda atom: (-atoms.occupancy[atom], atoms.altloc[atom], atom)
+    ):
         if atom not in kept and atom not in displaced:
             members = atoms.of_residue(atoms.residue[atom])
             overlaps = _near(table.xyz[members], table.xyz[kept], _OVERLAP).any()
@@ -43,7 +45,12 @@ def displaced_alternatives(atoms: Atoms, frame: Frame) -> list[int]:
 
 
 def completed(
-    pocket: Pocket, frame: Frame, anchor: int, atoms: Atoms, structure: gemmi.Structure, present: Array
+    pocket: Pocket,
+    frame: Frame,
+    anchor: int,
+    atoms: Atoms,
+    structure: gemmi.Structure,
+    present: Array,
 ) -> tuple[Pocket, str]:
     """The pocket with any symmetry copies that touch the heme, and the `assembly` column's value."""
     touching, others = [], []

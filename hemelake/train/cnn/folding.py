@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def normalisation(norm: nn.BatchNorm3d, moments: Callable[[], tuple[Tensor, Tensor]], count: int) -> tuple[Tensor, Tensor]:
+def normalisation(
+    norm: nn.BatchNorm3d, moments: Callable[[], tuple[Tensor, Tensor]], count: int
+) -> tuple[Tensor, Tensor]:
     """The scale and shift that `norm` applies, in float64. Updates its running statistics as it would."""
     assert norm.running_mean is not None and norm.running_var is not None
     assert norm.num_batches_tracked is not None
@@ -19,9 +21,13 @@ def normalisation(norm: nn.BatchNorm3d, moments: Callable[[], tuple[Tensor, Tens
         mean, variance = moments()
         with torch.no_grad():
             norm.num_batches_tracked += 1
-            momentum = 1 / float(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
+            momentum = (
+                1 / float(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
+            )
             norm.running_mean.lerp_(mean.to(norm.running_mean.dtype), momentum)
-            norm.running_var.lerp_((variance * count / (count - 1)).to(norm.running_var.dtype), momentum)
+            norm.running_var.lerp_(
+                (variance * count / (count - 1)).to(norm.running_var.dtype), momentum
+            )
     else:
         mean, variance = norm.running_mean.double(), norm.running_var.double()
     scale = norm.weight.double() * torch.rsqrt(variance + norm.eps)
@@ -55,10 +61,14 @@ def fold(
 
     scale, shift = normalisation(norm, moments, count)
     outer = third.weight * scale.to(dtype)[:, None, None, None]
-    constant = third.weight.sum((2, 3, 4)) @ (shift + scale * second.bias.double()).to(dtype) + third.bias
+    constant = (
+        third.weight.sum((2, 3, 4)) @ (shift + scale * second.bias.double()).to(dtype) + third.bias
+    )
     # On a grid of edge 2, the three positions of each axis are the three cases.
     unpadded = functional.conv3d(outer.new_ones(1, 1, 3, 3, 3), through_taps[:, None], padding=1)
-    return _composed(outer, inner), functional.conv3d(unpadded, outer)[0] + constant[:, None, None, None]
+    return _composed(outer, inner), functional.conv3d(unpadded, outer)[0] + constant[
+        :, None, None, None
+    ]
 
 
 def _composed(outer: Tensor, inner: Tensor) -> Tensor:
@@ -85,5 +95,7 @@ def _input_moments(grids: Tensor, autocorrelation: Tensor, count: int) -> tuple[
     flag_flag = batch * torch.kron(torch.kron(overlap, overlap), overlap)
 
     mean = torch.cat([total.sum((1, 2, 3)).repeat_interleave(27), flag_flag.diagonal()]) / count
-    second = torch.cat([torch.cat([patch_patch, patch_flag], 1), torch.cat([patch_flag.T, flag_flag], 1)])
+    second = torch.cat(
+        [torch.cat([patch_patch, patch_flag], 1), torch.cat([patch_flag.T, flag_flag], 1)]
+    )
     return mean, second / count - torch.outer(mean, mean)

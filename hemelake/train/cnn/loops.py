@@ -82,13 +82,24 @@ def _case(position: int, edge: int) -> int:
 
 
 @inlined
-def _convolve_row(starts: Array, voxels: Array, edge: int, x: int, y: int, kernel: Array, row: Array, is_transposed: bool) -> None:
+def _convolve_row(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    x: int,
+    y: int,
+    kernel: Array,
+    row: Array,
+    is_transposed: bool,
+) -> None:
     """Add weights to `row`, whose first and last slots are padding; transposed, add `row` to weights."""
     for dx in range(max(2 - x, 0), min(edge + 2 - x, 4)):
         for dy in range(max(2 - y, 0), min(edge + 2 - y, 4)):
             column = (x + dx - 2) * edge + y + dy - 2
             for i in range(starts[column], starts[column + 1]):
-                weights = np.uint64(((dx * 4 + dy) * (len(kernel) // (16 * _TAPS)) + (voxels[i] >> 8)) * _TAPS)
+                weights = np.uint64(
+                    ((dx * 4 + dy) * (len(kernel) // (16 * _TAPS)) + (voxels[i] >> 8)) * _TAPS
+                )
                 outputs = np.uint64((voxels[i] & 255) * WIDTH)
                 if is_transposed:
                     for j in range(np.uint64(_TAPS)):
@@ -99,7 +110,17 @@ def _convolve_row(starts: Array, voxels: Array, edge: int, x: int, y: int, kerne
 
 
 @serial
-def _forward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, sign: Array, pooled: Array, winner: Array, sums: Array) -> None:
+def _forward_sample(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    sign: Array,
+    pooled: Array,
+    winner: Array,
+    sums: Array,
+) -> None:
     half = (edge + 1) // 2
     row = np.zeros((edge + 3, WIDTH), np.float32)
     best = np.empty((half * half, WIDTH), np.float32)
@@ -138,17 +159,39 @@ def _forward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias
 
 
 @parallel
-def forward(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, sign: Array, pooled: Array, winner: Array) -> Array:
+def forward(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    sign: Array,
+    pooled: Array,
+    winner: Array,
+) -> Array:
     """Fills `pooled` with each cell's largest value (smallest where `sign` is -1) and `winner` with its
     corner. Returns each sample's sums and sums of squares over all positions."""
     sums = np.zeros((len(starts), 2, WIDTH))
     for n in prange(len(starts)):
-        _forward_sample(starts[n], voxels[n], edge, kernel, bias, sign, pooled[n], winner[n], sums[n])
+        _forward_sample(
+            starts[n], voxels[n], edge, kernel, bias, sign, pooled[n], winner[n], sums[n]
+        )
     return sums
 
 
 @serial
-def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, winner: Array, d_pooled: Array, d_sums: Array, d_kernel: Array, d_bias: Array) -> None:
+def _backward_sample(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    winner: Array,
+    d_pooled: Array,
+    d_sums: Array,
+    d_kernel: Array,
+    d_bias: Array,
+) -> None:
     half = (edge + 1) // 2
     row = np.zeros((edge + 3, WIDTH), np.float32)
     arriving = np.zeros((half * half, WIDTH), np.float32)
@@ -166,14 +209,20 @@ def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bia
             by_case[:] = 0
             cases = (_case(x, edge) * 3 + _case(y, edge)) * 3
             for z in range(edge + 1):
-                offset, total, values = bias[cases + _case(z, edge)], by_case[_case(z, edge)], row[z + 1]
+                offset, total, values = (
+                    bias[cases + _case(z, edge)],
+                    by_case[_case(z, edge)],
+                    row[z + 1],
+                )
                 is_pooled = max(x, y, z) < 2 * half
                 cell = (y // 2 * half + z // 2) * is_pooled
                 corner = np.uint8(x % 2 * 4 + y % 2 * 2 + z % 2 if is_pooled else 8)
                 chosen, share = winner[x // 2 * is_pooled, cell], arriving[cell]
                 for c in range(WIDTH):
                     value = values[c] + offset[c]
-                    gradient = constant[c] + slope[c] * value + share[c] * np.float32(chosen[c] == corner)
+                    gradient = (
+                        constant[c] + slope[c] * value + share[c] * np.float32(chosen[c] == corner)
+                    )
                     values[c] = gradient if value > 0 else np.float32(0)
                 _add(total, values, WIDTH)
             row[0] = 0
@@ -184,10 +233,30 @@ def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bia
 
 
 @parallel
-def backward(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, winner: Array, d_pooled: Array, d_sums: Array) -> tuple[Array, Array]:
+def backward(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    winner: Array,
+    d_pooled: Array,
+    d_sums: Array,
+) -> tuple[Array, Array]:
     """Each sample's gradients of the kernel and the bias."""
     d_kernel = np.zeros((len(starts), len(kernel)), np.float32)
     d_bias = np.zeros((len(starts), 27, WIDTH))
     for n in prange(len(starts)):
-        _backward_sample(starts[n], voxels[n], edge, kernel, bias, winner[n], d_pooled[n], d_sums, d_kernel[n], d_bias[n])
+        _backward_sample(
+            starts[n],
+            voxels[n],
+            edge,
+            kernel,
+            bias,
+            winner[n],
+            d_pooled[n],
+            d_sums,
+            d_kernel[n],
+            d_bias[n],
+        )
     return d_kernel, d_bias

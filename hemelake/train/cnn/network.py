@@ -27,23 +27,35 @@ class PocketCNN(nn.Module):
         self.norm2 = nn.BatchNorm3d(128)
         self.wide = nn.Linear(128 * ((edge + 1) // 2) ** 3, 128)
         self.head = nn.Sequential(
-            nn.ReLU(), nn.Dropout(0.4), nn.Linear(128, 64), nn.BatchNorm1d(64), nn.ReLU(), nn.Linear(64, outputs)
+            nn.ReLU(),
+            nn.Dropout(0.4),
+            nn.Linear(128, 64),
+            nn.BatchNorm1d(64),
+            nn.ReLU(),
+            nn.Linear(64, outputs),
         )
 
     def forward(self, grids: Tensor) -> Tensor:
         if grids.shape[1:] != self.grid_shape:
-            raise ValueError(f"expected grids of shape (batch, {str(self.grid_shape)[1:]}, got {tuple(grids.shape)}")
+            raise ValueError(
+                f"expected grids of shape (batch, {str(self.grid_shape)[1:]}, got {tuple(grids.shape)}"
+            )
         dtype = self.wide.weight.dtype
         is_sparse = grids.is_cpu and dtype == torch.float32 and not grids.requires_grad
         form = SparseGrids(grids) if is_sparse else DenseGrids(grids.to(dtype))
-        kernel, bias = fold(self.conv1, self.conv2, self.norm1, self.conv3, grids, form.autocorrelation)
+        kernel, bias = fold(
+            self.conv1, self.conv2, self.norm1, self.conv3, grids, form.autocorrelation
+        )
         # Batch norm is monotone in each channel, so pooling may come first.
         sign = torch.where(self.norm2.weight < 0, -1, 1).to(dtype)
         pooled, sums = form.pool(kernel, bias, sign)
         count = len(grids) * (grids.shape[-1] + 1) ** 3
         mean, square = sums / count
         scale, shift = normalisation(self.norm2, lambda: (mean, square - mean**2), count)
-        return self.head(form.project(pooled.flatten(2), scale.to(dtype), shift.to(dtype), self.wide.weight) + self.wide.bias)
+        return self.head(
+            form.project(pooled.flatten(2), scale.to(dtype), shift.to(dtype), self.wide.weight)
+            + self.wide.bias
+        )
 
 
 class DenseGrids:
@@ -58,8 +70,12 @@ class DenseGrids:
 
     def pool(self, kernel: Tensor, bias: Tensor, sign: Tensor) -> tuple[Tensor, Tensor]:
         case = torch.tensor([0, *[1] * (self.grids.shape[-1] - 1), 2], device=bias.device)
-        values = torch.relu(functional.conv3d(self.grids, kernel, padding=2) + bias[:, case][:, :, case][..., case])
-        sums = torch.stack([part.sum((2, 3, 4)).double().sum(0) for part in (values, values * values)])
+        values = torch.relu(
+            functional.conv3d(self.grids, kernel, padding=2) + bias[:, case][:, :, case][..., case]
+        )
+        sums = torch.stack(
+            [part.sum((2, 3, 4)).double().sum(0) for part in (values, values * values)]
+        )
         sign = sign[:, None, None, None]
         return functional.max_pool3d(values * sign, 2) * sign, sums
 

@@ -17,7 +17,12 @@ Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
 @inlined
 def _rows(matrix: Array, first: int, channel: int) -> Rows:
-    return matrix[first, channel], matrix[first + 1, channel], matrix[first + 2, channel], matrix[first + 3, channel]
+    return (
+        matrix[first, channel],
+        matrix[first + 1, channel],
+        matrix[first + 2, channel],
+        matrix[first + 3, channel],
+    )
 
 
 @inlined
@@ -27,12 +32,23 @@ def _four(row: Array, first: int) -> Four:
 
 @inlined
 def _plus(sums: Four, factor: np.float32, values: Four) -> Four:
-    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2], sums[3] + factor * values[3]
+    return (
+        sums[0] + factor * values[0],
+        sums[1] + factor * values[1],
+        sums[2] + factor * values[2],
+        sums[3] + factor * values[3],
+    )
 
 
 @inlined
 def _weighted(total: np.float32, weights: Four, values: Four) -> np.float32:
-    return total + weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2] + weights[3] * values[3]
+    return (
+        total
+        + weights[0] * values[0]
+        + weights[1] * values[1]
+        + weights[2] * values[2]
+        + weights[3] * values[3]
+    )
 
 
 @serial
@@ -49,7 +65,12 @@ def _dots(inputs: Array, weight: Array, channel: int, out: Array) -> None:
                 sa, sb = _plus(sa, a[k], values), _plus(sb, b[k], values)
                 sc, sd = _plus(sc, c[k], values), _plus(sd, d[k], values)
             for m in range(4):
-                out[i, j + m], out[i + 1, j + m], out[i + 2, j + m], out[i + 3, j + m] = sa[m], sb[m], sc[m], sd[m]
+                out[i, j + m], out[i + 1, j + m], out[i + 2, j + m], out[i + 3, j + m] = (
+                    sa[m],
+                    sb[m],
+                    sc[m],
+                    sd[m],
+                )
 
 
 @serial
@@ -90,7 +111,16 @@ def forward(pooled: Array, scale: Array, shift: Array, weight: Array) -> Array:
 
 
 @serial
-def _backward_channel(pooled: Array, scale: np.float32, shift: np.float32, weight: Array, d_out: Array, c: int, d_pooled: Array, d_weight: Array) -> tuple[float, float]:
+def _backward_channel(
+    pooled: Array,
+    scale: np.float32,
+    shift: np.float32,
+    weight: Array,
+    d_out: Array,
+    c: int,
+    d_pooled: Array,
+    d_weight: Array,
+) -> tuple[float, float]:
     scratch = _normalised(pooled, c, scale, shift)
     _combine(d_out.T, scratch, 0, d_weight, c)
     _combine(d_out, weight, c, scratch, 0)
@@ -108,9 +138,19 @@ def _backward_channel(pooled: Array, scale: np.float32, shift: np.float32, weigh
 
 
 @parallel
-def backward(pooled: Array, scale: Array, shift: Array, weight: Array, d_out: Array, d_pooled: Array, d_weight: Array) -> tuple[Array, Array]:
+def backward(
+    pooled: Array,
+    scale: Array,
+    shift: Array,
+    weight: Array,
+    d_out: Array,
+    d_pooled: Array,
+    d_weight: Array,
+) -> tuple[Array, Array]:
     """Fills `d_pooled` and `d_weight`; returns the gradients of scale and shift. `d_out` is padded."""
     d_scale, d_shift = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     for c in prange(WIDTH):
-        d_scale[c], d_shift[c] = _backward_channel(pooled, scale[c], shift[c], weight, d_out, np.int64(c), d_pooled, d_weight)
+        d_scale[c], d_shift[c] = _backward_channel(
+            pooled, scale[c], shift[c], weight, d_out, np.int64(c), d_pooled, d_weight
+        )
     return d_scale, d_shift

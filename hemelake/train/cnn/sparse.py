@@ -40,18 +40,31 @@ class SparseGrids:
 
 class _Pool(Function):
     @staticmethod
-    def forward(ctx: Any, kernel: Tensor, bias: Tensor, sign: Tensor, grids: SparseGrids) -> tuple[Tensor, Tensor]:
+    def forward(
+        ctx: Any, kernel: Tensor, bias: Tensor, sign: Tensor, grids: SparseGrids
+    ) -> tuple[Tensor, Tensor]:
         batch, half = len(grids.starts), (grids.edge + 1) // 2
         pooled = _empty(batch, WIDTH, half, half * half)
         ctx.winner = np.empty((batch, half, half * half, WIDTH), np.uint8)
-        ctx.inputs = grids.starts, grids.voxels, grids.edge, kernel.detach().numpy(), bias.detach().numpy()
+        ctx.inputs = (
+            grids.starts,
+            grids.voxels,
+            grids.edge,
+            kernel.detach().numpy(),
+            bias.detach().numpy(),
+        )
         sums = loops.forward(*ctx.inputs, sign.numpy(), pooled.numpy(), ctx.winner)
         return pooled, torch.from_numpy(sums.sum(axis=0))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_pooled: Tensor, d_sums: Tensor) -> tuple[Tensor | None, ...]:
-        parts = loops.backward(*ctx.inputs, ctx.winner, d_pooled.contiguous().numpy(), d_sums.float().contiguous().numpy())
+        parts = loops.backward(
+            *ctx.inputs,
+            ctx.winner,
+            d_pooled.contiguous().numpy(),
+            d_sums.float().contiguous().numpy(),
+        )
         return *(torch.from_numpy(part).sum(0).float() for part in parts), None, None
 
 
@@ -68,7 +81,10 @@ class _Project(Function):
         d_pooled, d_weight = _empty(*pooled.shape), _empty(*weight.shape)
         padded = torch.nn.functional.pad(d_out, (0, 0, 0, -len(d_out) % 4)).contiguous()
         d_affine = products.backward(
-            *_arrays(*ctx.saved_tensors), padded.numpy(), d_pooled.numpy(), d_weight.numpy().reshape(len(weight), WIDTH, -1)
+            *_arrays(*ctx.saved_tensors),
+            padded.numpy(),
+            d_pooled.numpy(),
+            d_weight.numpy().reshape(len(weight), WIDTH, -1),
         )
         return d_pooled, *map(torch.from_numpy, d_affine), d_weight
 

@@ -1,0 +1,70 @@
+"""One fold as a job. Its result is stored under a digest of all that went in, so none is run twice."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from hemelake.features.geometry import Array
+from hemelake.lake.files import digest, replacing
+from hemelake.train.model import Examples, Model
+from hemelake.train.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Fold:
+    recipe: Recipe
+    training: Examples
+    validation: Examples
+    test_features: Array
+
+    def key(self) -> str:
+        model = self.recipe.new_model()
+        options = {
+            each.name: getattr(model, each.name) for each in fields(model)[len(fields(Model)) :]
+        }
+        content = hashlib.sha256(self.test_features.data)
+        for examples in (self.training, self.validation):
+            for part in (
+                examples.features.tobytes(),
+                examples.targets.tobytes(),
+                examples.hemes.to_csv(index=False).encode(),
+            ):
+                content.update(part)
+        return digest(
+            self.recipe.model,
+            model.code_version(),
+            options,
+            model.seed,
+            model.task.targets,
+            content.hexdigest(),
+        )
+
+
+# Runs the folds somewhere, and yields each one's result in order.
+FoldRunner = Callable[[list[Fold]], Iterable[dict[str, Array]]]
+
+
+def run_fold(fold: Fold) -> dict[str, Array]:
+    model = fold.recipe.new_model()
+    model.fit(fold.training, fold.validation)
+    predicted = np.asarray(model.predict(fold.test_features), float).reshape(
+        len(fold.test_features), -1
+    )
+    return {"predicted": predicted, **model.extras(fold.test_features)}
+
+
+def run_here(folds: list[Fold]) -> Iterable[dict[str, Array]]:
+    return map(run_fold, folds)
+
+
+def save_arrays(path: Path, arrays: dict[str, Array]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def load_arrays(path: Path) -> dict[str, Array]:
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)

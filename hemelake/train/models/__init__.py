@@ -1,0 +1,1 @@
+"""One file for each model, named after it and defining `MODEL`."""

@@ -1,0 +1,1 @@
+"""One file for each task, named after it and defining `TASK`."""

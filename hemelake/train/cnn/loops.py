@@ -10,6 +10,7 @@ from numba import njit, prange
 from hemelake.features.geometry import Array
 
 WIDTH = 128
+_LANES = np.uint64(WIDTH)  # unsigned indices need no check for negative ones, so loops vectorise
 _TAPS = 4 * WIDTH
 _FAST = {"nsz", "contract", "reassoc", "nnan", "ninf"}
 inlined = njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
@@ -109,53 +110,62 @@ def _convolve_row(
                         row[outputs + j] += kernel[weights + j]
 
 
+@inlined
+def _convolved(starts: Array, voxels: Array, edge: int, x: int, y: int, kernel: Array, bias: Array, row: Array) -> None:
+    cases = (_case(x, edge) * 3 + _case(y, edge)) * 3
+    for z in range(edge + 1):
+        source, target = np.uint64((cases + _case(z, edge)) * WIDTH), np.uint64((z + 1) * WIDTH)
+        for c in range(_LANES):
+            row[target + c] = bias[source + c]
+    _convolve_row(starts, voxels, edge, x, y, kernel, row, False)
+
+
 @serial
-def _forward_sample(
-    starts: Array,
-    voxels: Array,
-    edge: int,
-    kernel: Array,
-    bias: Array,
-    sign: Array,
-    pooled: Array,
-    winner: Array,
-    sums: Array,
-) -> None:
+def _forward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, sign: Array, pooled: Array, winner: Array, sums: Array) -> None:
     half = (edge + 1) // 2
-    row = np.zeros((edge + 3, WIDTH), np.float32)
-    best = np.empty((half * half, WIDTH), np.float32)
+    zero, one = np.float32(0), np.float32(1)
+    row = np.zeros((edge + 3) * WIDTH, np.float32)
+    best = np.empty(half * half * WIDTH, np.float32)
+    chosen = np.empty(half * half * WIDTH, np.float32)
     first, second = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     for x in range(edge + 1):
         if x % 2 == 0:
             best[:] = -3e38
+            chosen[:] = 0
         for y in range(edge + 1):
-            _convolve_row(starts, voxels, edge, x, y, kernel, row.reshape(-1), False)
+            _convolved(starts, voxels, edge, x, y, kernel, bias, row)
             first[:] = 0
             second[:] = 0
-            for z in range(edge + 1):
-                offset = bias[(_case(x, edge) * 3 + _case(y, edge)) * 3 + _case(z, edge)]
-                values = row[z + 1]
-                for c in range(WIDTH):
-                    value = max(values[c] + offset[c], np.float32(0))
+            n_pairs = half if max(x, y) < 2 * half else 0
+            corner = np.float32(x % 2 * 4 + y % 2 * 2)
+            for pair in range(n_pairs):
+                at, cell = np.uint64((2 * pair + 1) * WIDTH), np.uint64((y // 2 * half + pair) * WIDTH)
+                for c in range(_LANES):
+                    low, high = max(row[at + c], zero), max(row[at + _LANES + c], zero)
+                    first[c] += low + high
+                    second[c] += low * low + high * high
+                    low, high = low * sign[c], high * sign[c]
+                    top, held = max(low, high), best[cell + c]
+                    # Corners come in rising order, so a maximum picks one without a branch.
+                    own = corner + (one if high > low else zero)
+                    chosen[cell + c] = max(chosen[cell + c], own if top > held else zero)
+                    best[cell + c] = max(top, held)
+            for z in range(2 * n_pairs, edge + 1):
+                at = np.uint64((z + 1) * WIDTH)
+                for c in range(_LANES):
+                    value = max(row[at + c], zero)
                     first[c] += value
                     second[c] += value * value
-                    values[c] = value * sign[c]
-                if max(x, y, z) < 2 * half:
-                    cell = y // 2 * half + z // 2
-                    top, chosen = best[cell], winner[x // 2, cell]
-                    corner = np.uint8(x % 2 * 4 + y % 2 * 2 + z % 2)
-                    for c in range(WIDTH):
-                        chosen[c] = corner if values[c] > top[c] else chosen[c]
-                    for c in range(WIDTH):
-                        top[c] = max(top[c], values[c])
-            row[:] = 0
             _add(sums[0], first, WIDTH)
             _add(sums[1], second, WIDTH)
         if x % 2 == 1:
+            corners = winner[x // 2]
+            for i in range(len(chosen)):
+                corners[i] = np.int32(chosen[i])
             for c in range(WIDTH):
                 target = pooled[c, x // 2]
-                for cell in range(half * half):
-                    target[cell] = best[cell, c] * sign[c]
+                for i in range(np.uint64(half * half)):
+                    target[i] = best[i * _LANES + np.uint64(c)] * sign[c]
 
 
 @parallel
@@ -180,56 +190,41 @@ def forward(
 
 
 @serial
-def _backward_sample(
-    starts: Array,
-    voxels: Array,
-    edge: int,
-    kernel: Array,
-    bias: Array,
-    winner: Array,
-    d_pooled: Array,
-    d_sums: Array,
-    d_kernel: Array,
-    d_bias: Array,
-) -> None:
+def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, winner: Array, d_pooled: Array, d_sums: Array, d_kernel: Array, d_bias: Array) -> None:
     half = (edge + 1) // 2
-    row = np.zeros((edge + 3, WIDTH), np.float32)
-    arriving = np.zeros((half * half, WIDTH), np.float32)
-    by_case = np.empty((3, WIDTH), np.float32)
-    constant, slope = d_sums[0], 2 * d_sums[1]
+    zero = np.float32(0)
+    row = np.zeros((edge + 3) * WIDTH, np.float32)
+    arriving = np.zeros(half * half * WIDTH, np.float32)
+    chosen = np.zeros(half * half * WIDTH, np.int32)
+    by_case = np.empty(3 * WIDTH, np.float32)
+    constant, slope = d_sums[0].copy(), d_sums[1] + d_sums[1]
     for x in range(edge + 1):
         if x % 2 == 0 and x < 2 * half:
+            corners = winner[x // 2]
+            for i in range(len(chosen)):
+                chosen[i] = corners[i]
             for c in range(WIDTH):
                 source = d_pooled[c, x // 2]
-                for cell in range(half * half):
-                    arriving[cell, c] = source[cell]
+                for i in range(np.uint64(half * half)):
+                    arriving[i * _LANES + np.uint64(c)] = source[i]
         for y in range(edge + 1):
-            row[:] = 0
-            _convolve_row(starts, voxels, edge, x, y, kernel, row.reshape(-1), False)
+            _convolved(starts, voxels, edge, x, y, kernel, bias, row)
             by_case[:] = 0
-            cases = (_case(x, edge) * 3 + _case(y, edge)) * 3
             for z in range(edge + 1):
-                offset, total, values = (
-                    bias[cases + _case(z, edge)],
-                    by_case[_case(z, edge)],
-                    row[z + 1],
-                )
+                at, total = np.uint64((z + 1) * WIDTH), np.uint64(_case(z, edge) * WIDTH)
                 is_pooled = max(x, y, z) < 2 * half
-                cell = (y // 2 * half + z // 2) * is_pooled
-                corner = np.uint8(x % 2 * 4 + y % 2 * 2 + z % 2 if is_pooled else 8)
-                chosen, share = winner[x // 2 * is_pooled, cell], arriving[cell]
-                for c in range(WIDTH):
-                    value = values[c] + offset[c]
-                    gradient = (
-                        constant[c] + slope[c] * value + share[c] * np.float32(chosen[c] == corner)
-                    )
-                    values[c] = gradient if value > 0 else np.float32(0)
-                _add(total, values, WIDTH)
-            row[0] = 0
-            row[-1] = 0
-            _convolve_row(starts, voxels, edge, x, y, d_kernel, row.reshape(-1), True)
-            for case in range(3):
-                _add(d_bias[cases + case], by_case[case], WIDTH)
+                cell = np.uint64((y // 2 * half + z // 2) * is_pooled * WIDTH)
+                corner = np.int32(x % 2 * 4 + y % 2 * 2 + z % 2 if is_pooled else 8)
+                for c in range(_LANES):
+                    value, share = row[at + c], arriving[cell + c]
+                    gradient = constant[c] + slope[c] * value + share * np.float32(chosen[cell + c] == corner)
+                    gradient *= np.float32(value > zero)
+                    row[at + c] = gradient
+                    by_case[total + c] += gradient
+            row[:WIDTH] = 0
+            row[-WIDTH:] = 0
+            _convolve_row(starts, voxels, edge, x, y, d_kernel, row, True)
+            _add(d_bias[_case(x, edge) * 3 + _case(y, edge)], by_case, 3 * WIDTH)
 
 
 @parallel
@@ -245,7 +240,7 @@ def backward(
 ) -> tuple[Array, Array]:
     """Each sample's gradients of the kernel and the bias."""
     d_kernel = np.zeros((len(starts), len(kernel)), np.float32)
-    d_bias = np.zeros((len(starts), 27, WIDTH))
+    d_bias = np.zeros((len(starts), 9, 3 * WIDTH))
     for n in prange(len(starts)):
         _backward_sample(
             starts[n],
@@ -259,4 +254,4 @@ def backward(
             d_kernel[n],
             d_bias[n],
         )
-    return d_kernel, d_bias
+    return d_kernel, d_bias.reshape(len(starts), -1)

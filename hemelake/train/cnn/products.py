@@ -26,6 +26,12 @@ def _rows(matrix: Array, first: int, channel: int) -> Rows:
 
 
 @inlined
+def _chosen(matrix: Array, rows: Array, first: int, channel: int) -> Rows:
+    a, b, c, d = _four(rows, first)
+    return matrix[a, channel], matrix[b, channel], matrix[c, channel], matrix[d, channel]
+
+
+@inlined
 def _four(row: Array, first: int) -> Four:
     return row[first], row[first + 1], row[first + 2], row[first + 3]
 
@@ -75,18 +81,25 @@ def _dots(inputs: Array, weight: Array, channel: int, out: Array) -> None:
 
 @serial
 def _combine(factors: Array, source: Array, source_channel: int, out: Array, channel: int) -> None:
-    """out[:, channel] = factors @ source[:, source_channel]"""
-    for i in range(0, len(out), 4):
-        a, b, c, d = _rows(out, i, channel)
-        a[:], b[:], c[:], d[:] = 0, 0, 0, 0
-        for j in range(0, len(source), 4):
-            p, q, r, s = _rows(source, j, source_channel)
-            fa, fb = _four(factors[i], j), _four(factors[i + 1], j)
-            fc, fd = _four(factors[i + 2], j), _four(factors[i + 3], j)
-            for k in range(len(a)):
-                values = p[k], q[k], r[k], s[k]
-                a[k], b[k] = _weighted(a[k], fa, values), _weighted(b[k], fb, values)
-                c[k], d[k] = _weighted(c[k], fc, values), _weighted(d[k], fd, values)
+    """out[:, channel] = factors @ source[:, source_channel]. ReLU and dropout zero most factors."""
+    rows = np.zeros(factors.shape[1] + 8, np.int64)
+    kept = np.empty(len(rows), np.float32)
+    for i in range(len(factors)):
+        count = 0
+        for j in range(factors.shape[1]):
+            rows[count], kept[count] = j, factors[i, j]
+            count += factors[i, j] != 0
+        kept[count:] = 0
+        rows[count:] = rows[0]
+        target = out[i, channel]
+        target[:] = 0
+        for j in range(0, count, 8):
+            a, b, c, d = _chosen(source, rows, j, source_channel)
+            p, q, r, s = _chosen(source, rows, j + 4, source_channel)
+            first, second = _four(kept, j), _four(kept, j + 4)
+            for k in range(len(target)):
+                total = _weighted(target[k], first, (a[k], b[k], c[k], d[k]))
+                target[k] = _weighted(total, second, (p[k], q[k], r[k], s[k]))
 
 
 @serial
@@ -147,7 +160,7 @@ def backward(
     d_pooled: Array,
     d_weight: Array,
 ) -> tuple[Array, Array]:
-    """Fills `d_pooled` and `d_weight`; returns the gradients of scale and shift. `d_out` is padded."""
+    """Fills `d_pooled` and `d_weight`; returns the gradients of scale and shift."""
     d_scale, d_shift = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     for c in prange(WIDTH):
         d_scale[c], d_shift[c] = _backward_channel(

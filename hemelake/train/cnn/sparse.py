@@ -20,7 +20,10 @@ def _empty(*shape: int) -> Tensor:
 
 class SparseGrids:
     def __init__(self, grids: Tensor) -> None:
-        numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+        threads = torch.get_num_threads()
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        if torch.get_num_threads() != threads:  # numba's start resets the OpenMP that both share
+            torch.set_num_threads(threads)
         self.channels, self.edge = grids.shape[1:3]
         self.starts, self.voxels = loops.index_voxels(grids.to(torch.uint8).contiguous().numpy())
 
@@ -32,7 +35,7 @@ class SparseGrids:
     def pool(self, kernel: Tensor, bias: Tensor, sign: Tensor) -> tuple[Tensor, Tensor]:
         # By [dx, dy, channel, output z], so that one voxel adds one contiguous run to a row.
         runs = kernel.flip(4).permute(2, 3, 1, 4, 0).reshape(-1)
-        return _Pool.apply(runs, bias.flatten(1).T.contiguous(), sign, self)
+        return _Pool.apply(runs, bias.flatten(1).T.flatten(), sign, self)
 
     def project(self, pooled: Tensor, scale: Tensor, shift: Tensor, weight: Tensor) -> Tensor:
         return _Project.apply(pooled, scale, shift, weight)
@@ -45,7 +48,7 @@ class _Pool(Function):
     ) -> tuple[Tensor, Tensor]:
         batch, half = len(grids.starts), (grids.edge + 1) // 2
         pooled = _empty(batch, WIDTH, half, half * half)
-        ctx.winner = np.empty((batch, half, half * half, WIDTH), np.uint8)
+        ctx.winner = np.empty((batch, half, half * half * WIDTH), np.uint8)
         ctx.inputs = (
             grids.starts,
             grids.voxels,
@@ -79,10 +82,9 @@ class _Project(Function):
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor, ...]:
         pooled, _, _, weight = ctx.saved_tensors
         d_pooled, d_weight = _empty(*pooled.shape), _empty(*weight.shape)
-        padded = torch.nn.functional.pad(d_out, (0, 0, 0, -len(d_out) % 4)).contiguous()
         d_affine = products.backward(
             *_arrays(*ctx.saved_tensors),
-            padded.numpy(),
+            d_out.contiguous().numpy(),
             d_pooled.numpy(),
             d_weight.numpy().reshape(len(weight), WIDTH, -1),
         )

@@ -42,8 +42,11 @@ def assert_same_step(plain, fast, grids, is_training, tolerance, gradient_tolera
 @pytest.mark.parametrize(("edge", "channels"), [(2, 4), (5, 1), (17, 4), (20, 1), (20, 4), (24, 4)])
 def test_float32_equals_the_plain_stack(edge, channels, is_training):
     plain, fast = twins(edge, channels)
-    grids = torch.rand(5, channels, edge, edge, edge) < (0.03 if edge > 5 else 0.3)
-    assert_same_step(plain, fast, grids, is_training, 1e-4, 2e-3 if edge > 5 else 2e-4)
+    grids = torch.rand(3 if edge > 5 else 5, channels, edge, edge, edge) < (
+        0.03 if edge > 5 else 0.3
+    )
+    # In float32 the plain stack's own gradients are up to 0.7% off, so the reference is float64.
+    assert_same_step(plain.double(), fast, grids, is_training, 1e-4, 2e-3 if edge > 5 else 1e-4)
 
 
 @pytest.mark.parametrize("is_training", [True, False])

@@ -4,6 +4,7 @@ The vectors were fitted to amplitudes that PyDISH published; docs/methods.md giv
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -77,6 +78,7 @@ def distorted_skeleton(wanted: Array) -> Array:
     return REFERENCE + (np.linalg.pinv(_PROJECTION) @ wanted).reshape(-1, 3)
 
 
+@cache
 def mode_operations() -> Array:
     """For each of OPERATIONS, the matrix M that gives the amplitudes `M @ a` in `pocket @ operation`."""
     in_frame = BASIS @ heme_frame(REFERENCE).axes.T
@@ -87,4 +89,6 @@ def mode_operations() -> Array:
         pulled_back = np.empty_like(in_frame)
         pulled_back[:, source] = in_frame @ operation.T
         matrices.append(pulled_back.reshape(len(MODES), -1) @ inverse)
-    return np.array(matrices)
+    # The fitted vectors are orthogonal only to their three decimals; kernels need it exactly.
+    left, _, right = np.linalg.svd(matrices)
+    return left @ right

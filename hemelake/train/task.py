@@ -47,7 +47,7 @@ class Task(ABC):
         return ((observed - predicted) ** 2).sum(axis=1)
 
     def operations(self) -> Array:
-        """For each of the ring's 16 symmetry operations, the matrix that acts on the targets."""
+        """For each of the ring's 16 symmetry operations, the matrix that acts on the targets; 0 if unknown."""
         return np.array([np.eye(len(self.targets))] * len(OPERATIONS))
 
 
@@ -55,7 +55,7 @@ class Task(ABC):
 class Regression(Task):
     """The targets are numeric columns of `hemes`."""
 
-    symmetry: Callable[[], Array] | None = None  # None: the targets do not change
+    symmetry: Callable[[], Array] | None = None  # None: nothing is assumed
 
     @property
     def headline(self) -> list[str]:
@@ -68,7 +68,11 @@ class Regression(Task):
         )
 
     def operations(self) -> Array:
-        return self.symmetry() if self.symmetry else super().operations()
+        return (
+            self.symmetry()
+            if self.symmetry
+            else super().operations() * (np.arange(len(OPERATIONS)) == 0)[:, None, None]
+        )
 
     def observed(self, hemes: pd.DataFrame) -> Array:
         return hemes[list(self.targets)].to_numpy(float, na_value=np.nan)

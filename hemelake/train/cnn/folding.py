@@ -89,7 +89,7 @@ def _input_moments(grids: Tensor, autocorrelation: Tensor, count: int) -> tuple[
     flags[0, 0] = flags[1, -1] = 0
     # [patch offset, tap, voxel]: the flag at the position that sees the voxel at that offset.
     seen = torch.stack([flags[:, 2 - offset : 2 - offset + edge] for offset in range(3)])
-    total = grids.sum(0).double()
+    total = grids.float().sum(0).double()
     patch_flag = torch.einsum("cxyz,uix,vjy,wkz->cuvwijk", total, seen, seen, seen).reshape(-1, 8)
     overlap = flags @ flags.T
     flag_flag = batch * torch.kron(torch.kron(overlap, overlap), overlap)

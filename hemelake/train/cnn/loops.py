@@ -111,7 +111,9 @@ def _convolve_row(
 
 
 @inlined
-def _convolved(starts: Array, voxels: Array, edge: int, x: int, y: int, kernel: Array, bias: Array, row: Array) -> None:
+def _convolved(
+    starts: Array, voxels: Array, edge: int, x: int, y: int, kernel: Array, bias: Array, row: Array
+) -> None:
     cases = (_case(x, edge) * 3 + _case(y, edge)) * 3
     for z in range(edge + 1):
         source, target = np.uint64((cases + _case(z, edge)) * WIDTH), np.uint64((z + 1) * WIDTH)
@@ -121,7 +123,17 @@ def _convolved(starts: Array, voxels: Array, edge: int, x: int, y: int, kernel: 
 
 
 @serial
-def _forward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, sign: Array, pooled: Array, winner: Array, sums: Array) -> None:
+def _forward_sample(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    sign: Array,
+    pooled: Array,
+    winner: Array,
+    sums: Array,
+) -> None:
     half = (edge + 1) // 2
     zero, one = np.float32(0), np.float32(1)
     row = np.zeros((edge + 3) * WIDTH, np.float32)
@@ -139,7 +151,10 @@ def _forward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias
             n_pairs = half if max(x, y) < 2 * half else 0
             corner = np.float32(x % 2 * 4 + y % 2 * 2)
             for pair in range(n_pairs):
-                at, cell = np.uint64((2 * pair + 1) * WIDTH), np.uint64((y // 2 * half + pair) * WIDTH)
+                at, cell = (
+                    np.uint64((2 * pair + 1) * WIDTH),
+                    np.uint64((y // 2 * half + pair) * WIDTH),
+                )
                 for c in range(_LANES):
                     low, high = max(row[at + c], zero), max(row[at + _LANES + c], zero)
                     first[c] += low + high
@@ -190,7 +205,18 @@ def forward(
 
 
 @serial
-def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bias: Array, winner: Array, d_pooled: Array, d_sums: Array, d_kernel: Array, d_bias: Array) -> None:
+def _backward_sample(
+    starts: Array,
+    voxels: Array,
+    edge: int,
+    kernel: Array,
+    bias: Array,
+    winner: Array,
+    d_pooled: Array,
+    d_sums: Array,
+    d_kernel: Array,
+    d_bias: Array,
+) -> None:
     half = (edge + 1) // 2
     zero = np.float32(0)
     row = np.zeros((edge + 3) * WIDTH, np.float32)
@@ -217,7 +243,11 @@ def _backward_sample(starts: Array, voxels: Array, edge: int, kernel: Array, bia
                 corner = np.int32(x % 2 * 4 + y % 2 * 2 + z % 2 if is_pooled else 8)
                 for c in range(_LANES):
                     value, share = row[at + c], arriving[cell + c]
-                    gradient = constant[c] + slope[c] * value + share * np.float32(chosen[cell + c] == corner)
+                    gradient = (
+                        constant[c]
+                        + slope[c] * value
+                        + share * np.float32(chosen[cell + c] == corner)
+                    )
                     gradient *= np.float32(value > zero)
                     row[at + c] = gradient
                     by_case[total + c] += gradient

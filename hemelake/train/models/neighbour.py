@@ -1,0 +1,65 @@
+"""The baseline to beat: copy the most similar known pocket, in its best orientation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hemelake.features.geometry import Array, squared_norms
+from hemelake.features.pocket import Pocket
+from hemelake.lake.files import code_digest, digest
+from hemelake.train.blocks import CHEMISTRY
+from hemelake.train.model import Examples, Model
+
+_SHAPE = CHEMISTRY["fold"]
+
+
+@dataclass
+class Neighbour(Model):
+    uses = ("heme_id",)
+
+    @classmethod
+    def code_version(cls) -> str:
+        return digest(super().code_version(), code_digest("train/symmetric.py", "train/blocks.py"))
+
+    def encode(self, pocket: Pocket) -> Array:
+        return np.concatenate(_SHAPE.field(pocket)).astype(np.float16)
+
+    def fit(self, training: Examples, validation: Examples) -> None:
+        self.state = {
+            "features": training.features,
+            "targets": training.targets,
+            "heme_ids": training.hemes.heme_id.to_numpy(str),
+        }
+
+    def nearest(self, features: Array, count: int) -> tuple[Array, Array, Array]:
+        """As [heme, rank]: the known pocket, its Tanimoto similarity, and the operation that fits."""
+        known = _SHAPE.view(self.state["features"].astype(np.float32), 0)
+        asked = features.astype(np.float32)
+        best = np.full((len(asked), len(known)), -np.inf, np.float32)
+        fitting = np.zeros(best.shape, np.uint8)
+        for operation in np.flatnonzero(self.task.operations().any(axis=(1, 2))):
+            shared = _SHAPE.view(asked, operation) @ known.T
+            fitting[shared > best] = operation
+            np.maximum(best, shared, out=best)
+        total = squared_norms(_SHAPE.view(asked, 0))[:, None] + squared_norms(known)
+        similarity = best / np.maximum(total - best, 1e-6)
+        ranked = np.argsort(-similarity, axis=1, kind="stable")[:, :count]
+        return (
+            ranked,
+            np.take_along_axis(similarity, ranked, 1),
+            np.take_along_axis(fitting, ranked, 1),
+        )
+
+    def predict(self, features: Array) -> Array:
+        known, _, operation = self.nearest(features, 1)
+        return np.einsum(
+            "nij,ni->nj",
+            self.task.operations()[operation[:, 0]],
+            self.state["targets"][known[:, 0]],
+        )
+
+    def extras(self, features: Array) -> dict[str, Array]:
+        return {"similarity": self.nearest(features, 1)[1][:, 0]}
+
+
+MODEL = Neighbour

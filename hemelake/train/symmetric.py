@@ -1,0 +1,140 @@
+"""Kernel ridge regression that respects the ring's symmetry.
+
+The model is f(x) = Σ M(g)ᵀ φ(x·g) over the 16 operations g, where M(g) is how g acts on the targets
+and φ is a Gaussian process on a window of a field. A window on one pyrrole thus learns one local
+rule for all four. A kernel here is an array [relative operation, row, column].
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse.csgraph import connected_components
+
+from hemelake.features.fields import permutations
+from hemelake.features.geometry import Array, squared_norms
+from hemelake.features.pocket import Pocket
+from hemelake.features.skeleton import OPERATIONS
+
+# [i, j]: the operation that takes view i of a pocket to where view j is.
+_RELATIVE = np.einsum("jab,icb,kac->ijk", OPERATIONS, OPERATIONS, OPERATIONS).argmax(axis=2)
+_FAINT = 0.08
+
+
+@dataclass(frozen=True)
+class Block:
+    """One term of the kernel."""
+
+    field: Callable[
+        [Pocket], list[Array]
+    ]  # one array for each channel, with a value for each probe
+    n_channels: int
+    probes: Array
+    window: Array  # a weight for each probe
+    sharpness: float  # of the RBF, for features of unit mean square
+    weight: float = 1.0
+    is_standardised: bool = False  # for channels in different units
+
+    @property
+    def size(self) -> int:
+        return self.n_channels * len(self.probes)
+
+    @cached_property
+    def _orders(self) -> Array:
+        return permutations(self.probes)
+
+    @cached_property
+    def _distinct_views(self) -> list[int]:
+        """One operation for each place that the window can be moved to."""
+        moved = self.window[np.argsort(self._orders, axis=1)].round(3)
+        return sorted(np.unique(moved, axis=0, return_index=True)[1].tolist())
+
+    def view(self, values: Array, operation: int) -> Array:
+        seen = self.window > _FAINT
+        fields = values.reshape(len(values), self.n_channels, -1)
+        return (fields.take(self._orders[operation][seen], axis=2) * self.window[seen]).reshape(
+            len(values), -1
+        )
+
+    def scale(self, values: Array) -> Array:
+        """For each channel, the factor that gives the training set's views a unit mean square."""
+        views = np.vstack([self.view(values, operation) for operation in self._distinct_views])
+        variance = views.var(axis=0).reshape(self.n_channels, -1).sum(axis=1)
+        variance = (
+            variance * self.n_channels
+            if self.is_standardised
+            else np.full(self.n_channels, variance.sum())
+        )
+        return np.repeat(1 / np.sqrt(np.maximum(variance, 1e-3)), len(self.probes)).astype(
+            np.float32
+        )
+
+    def add_to(self, kernel: Array, rows: Array, columns: Array) -> None:
+        share = self.weight / len(self._distinct_views)
+        # A few rows at a time, so that the passes over their products stay in the cache.
+        chunk = max(2**15 // len(columns), 16)
+        for i in self._distinct_views:
+            known = self.view(columns, i)
+            centre = known.mean(axis=0)  # only for precision
+            known -= centre
+            right = np.column_stack(
+                [2 * known, np.full(len(known), -1), -squared_norms(known)]
+            ).astype(np.float32)
+            right *= self.sharpness
+            right[:, -1] += np.log(share)
+            for start in range(0, len(rows), chunk):
+                asked = (
+                    np.vstack(
+                        [self.view(rows[start : start + chunk], j) for j in range(len(OPERATIONS))]
+                    )
+                    - centre
+                )
+                exponent = (
+                    np.column_stack([asked, squared_norms(asked), np.ones(len(asked), np.float32)])
+                    @ right.T
+                )
+                np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+                for j, part in enumerate(exponent.reshape(len(OPERATIONS), -1, len(columns))):
+                    kernel[_RELATIVE[j, i], start : start + chunk] += part
+
+
+def spans(blocks: list[Block]) -> Iterator[tuple[Block, slice]]:
+    """Each block with its columns of the features."""
+    ends = np.cumsum([block.size for block in blocks])
+    return ((block, slice(end - block.size, end)) for block, end in zip(blocks, ends, strict=True))
+
+
+def kernel_between(blocks: list[Block], rows: Array, columns: Array) -> Array:
+    kernel = np.zeros((len(OPERATIONS), len(rows), len(columns)), np.float32)
+    for block, span in spans(blocks):
+        block.add_to(kernel, rows[:, span], columns[:, span])
+    return kernel
+
+
+def coupled_targets(operations: Array) -> list[Array]:
+    """The targets in groups that the operations mix."""
+    count, labels = connected_components(np.abs(operations).max(axis=0) > 0.05)
+    return [np.flatnonzero(labels == label) for label in range(count)]
+
+
+def covariance(kernel: Array, operations: Array) -> Array:
+    """Between [target, row] and [target, column], for one group of targets."""
+    size, (n_rows, n_columns) = operations.shape[1], kernel.shape[1:]
+    parts = operations.reshape(len(kernel), -1).T.astype(np.float32) @ kernel.reshape(
+        len(kernel), -1
+    )
+    return (
+        parts.reshape(size, size, n_rows, n_columns)
+        .transpose(0, 2, 1, 3)
+        .reshape(size * n_rows, -1)
+    )
+
+
+def solve(matrix: Array, noise: Array, values: Array) -> Array:
+    matrix = matrix.astype(float)
+    matrix[np.diag_indices_from(matrix)] += noise
+    return cho_solve(
+        cho_factor(matrix.T, overwrite_a=True, check_finite=False), values, check_finite=False
+    )

@@ -1,8 +1,38 @@
+"""The command line. Each command imports what it needs when it runs, so that quick ones stay quick."""
+
+import os
 import sys
-from pathlib import Path
+
+import click
+
+from hemelake.cli import building, models, querying, structures
+from hemelake.console import say
+from hemelake.errors import HemelakeError
 
 
-def main():
-    from hemelake.etl.stages import run_stage
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="hemelake")
+def cli() -> None:
+    """A data lake and model registry for heme proteins. Start with `hemelake example`."""
 
-    run_stage(sys.argv[2], Path.cwd())
+
+for module in (building, querying, structures, models):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            cli.add_command(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="hemelake")
+    except HemelakeError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        where = (
+            f"{os.fsdecode(error.filename)}: "
+            if isinstance(error.filename, str | os.PathLike)
+            else ""
+        )
+        say(f"Error: {where}{error.strerror or error}")
+        sys.exit(1)

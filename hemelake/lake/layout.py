@@ -44,6 +44,10 @@ class Layout:
         return self.root / "raw"
 
     @property
+    def tracking_database(self) -> Path:
+        return self.root / "mlflow/mlflow.db"
+
+    @property
     def exists(self) -> bool:
         return (self.root / "lake.json").is_file()
 

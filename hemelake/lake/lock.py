@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import IO
 
 from hemelake.errors import HemelakeError
@@ -26,29 +27,41 @@ def holding(layout: Layout, purpose: str) -> Iterator[int]:
     if (held := _held.get()) and held[0] == layout:
         yield held[1]
         return
-    with _lock_file(layout) as file:
-        # Long enough for the children of a killed holder to finish, and for `status` to look.
-        if not _locks(file, fcntl.LOCK_EX, seconds=3):
-            file.seek(0)
-            raise LakeBusyError(
-                f"The lake at {layout.root} is held by {file.read() or 'another run'}."
-            )
-        file.truncate(0)
-        since = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-        file.write(
-            f"`hemelake {purpose}`, process {os.getpid()} on {socket.gethostname()}, since {since}"
-        )
-        file.flush()
-        token = _held.set((layout, file.fileno()))
+    since = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    holder = f"`hemelake {purpose}`, process {os.getpid()} on {socket.gethostname()}, since {since}"
+    with locked(layout.work / "lock", holder) as descriptor:
+        token = _held.set((layout, descriptor))
         try:
-            yield file.fileno()
+            yield descriptor
         finally:
             _held.reset(token)
 
 
 def is_held(layout: Layout) -> bool:
-    with _lock_file(layout) as file:
+    return is_locked(layout.work / "lock")
+
+
+@contextmanager
+def locked(path: Path, notice: str) -> Iterator[int]:
+    """`path` is in a lake's `work` folder, and holds `notice` for others to read."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+", encoding="utf-8") as file:
+        # Long enough for the children of a killed holder to finish, and for `status` to look.
+        if not _locks(file, fcntl.LOCK_EX, seconds=3):
+            file.seek(0)
+            raise LakeBusyError(
+                f"The lake at {path.parents[1]} is held by {file.read() or 'another run'}."
+            )
+        file.truncate(0)
+        file.write(notice)
+        file.flush()
+        yield file.fileno()
+
+
+def is_locked(path: Path) -> bool:
+    with suppress(FileNotFoundError), path.open(encoding="utf-8") as file:
         return not _locks(file, fcntl.LOCK_SH, seconds=0)
+    return False
 
 
 def _locks(file: IO[str], mode: int, seconds: float) -> bool:
@@ -60,8 +73,3 @@ def _locks(file: IO[str], mode: int, seconds: float) -> bool:
         if time.monotonic() >= deadline:
             return False
         time.sleep(0.05)
-
-
-def _lock_file(layout: Layout) -> IO[str]:
-    layout.work.mkdir(parents=True, exist_ok=True)
-    return (layout.work / "lock").open("a+", encoding="utf-8")

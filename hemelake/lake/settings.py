@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from ruamel.yaml import YAML, YAMLError
 
 from hemelake.errors import HemelakeError
+from hemelake.lake.layout import Layout
 
 
 class _Section(BaseModel):
@@ -53,3 +54,10 @@ def load_settings(root: Path) -> Settings:
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
         raise HemelakeError(f"{path}: {'; '.join(faults)}") from error
+
+
+def has_store(layout: Layout) -> bool:
+    """Whether anything can have been logged to MLflow."""
+    return layout.tracking_database.exists() or bool(
+        load_settings(layout.root).services.address("tracking_uri")
+    )

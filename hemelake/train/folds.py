@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from hemelake.features.geometry import Array
 from hemelake.lake.files import digest, replacing
-from hemelake.train.model import Examples, Model
+from hemelake.train.model import Examples
 from hemelake.train.recipe import Recipe
 
 
@@ -22,9 +22,9 @@ class Fold:
 
     def key(self) -> str:
         model = self.recipe.new_model()
-        options = {
-            each.name: getattr(model, each.name) for each in fields(model)[len(fields(Model)) :]
-        }
+        options = model.options
+        if ":" in self.recipe.task:  # a user's task may be edited
+            options["operations"] = model.task.operations().tolist()
         content = hashlib.sha256(self.test_features.data)
         for examples in (self.training, self.validation):
             for part in (

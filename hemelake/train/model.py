@@ -2,9 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -48,6 +48,14 @@ class Model(ABC):
     def extras(self, features: Array) -> dict[str, Array]:
         """More results for each heme of a test fold, kept beside the predictions."""
         return {}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)[len(fields(Model)) :]}
+
+    def encoding_key(self) -> str:
+        """Models with one key give a pocket the same features."""
+        return digest(type(self), self.options, type(self.task))
 
     @classmethod
     def code_version(cls) -> str:

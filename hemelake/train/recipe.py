@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, field_validator
 
 from hemelake.errors import HemelakeError
 from hemelake.train.model import Model
@@ -52,6 +52,12 @@ class Recipe(BaseModel):
     options: dict[str, Any] = {}
     seed: int = 0
     target: str | None = None  # one mode alone, as in the distortion paper
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _as_typed(cls, options: dict[str, Any]) -> dict[str, str]:
+        """So that `edge=20` from Python and from the command line are one recipe."""
+        return {name: str(value) for name, value in sorted(options.items())}
 
     def load_task(self) -> Task:
         task = _plug_in("task", self.task)

@@ -63,6 +63,9 @@ class OutOfFold:
     def scores(self) -> dict[str, float]:
         return self.task.scores(self.observed, self.predicted) if len(self.hemes) else {}
 
+    def headline(self) -> dict[str, float]:
+        return {name: value for name, value in self.scores().items() if name in self.task.headline}
+
 
 class Study:
     def __init__(self, snapshot: Snapshot, run_folds: FoldRunner = run_here) -> None:
@@ -98,7 +101,7 @@ class Study:
 
     def features(self, recipe: Recipe, hemes: pd.DataFrame) -> Array:
         model = recipe.new_model()
-        known = self._features.setdefault(digest(recipe.model, recipe.options, recipe.task), {})
+        known = self._features.setdefault(model.encoding_key(), {})
         missing = hemes[~hemes.heme_id.isin(known)]
         for heme_id, pocket in read_pockets(
             self.snapshot, missing.pdb_id.tolist(), missing.heme_id.tolist()
@@ -122,13 +125,16 @@ class Study:
         split: str,
         scored_on: str | None = None,
         pool: pd.DataFrame | None = None,
+        fold_seed: int | None = None,
     ) -> list[tuple[pd.DataFrame, ...]]:
         """The training, validation and test hemes of each fold."""
         model, name = recipe.new_model(), scored_on or recipe.dataset
         members = self.dataset(name)
         members = members.assign(
             fold=assign_folds(
-                members[SPLITS[split]].tolist(), members.is_scored.tolist(), recipe.seed
+                members[SPLITS[split]].tolist(),
+                members.is_scored.tolist(),
+                recipe.seed if fold_seed is None else fold_seed,
             )
         )
         scored = _applicable(model.task, members[members.is_scored])
@@ -164,9 +170,10 @@ class Study:
         split: str,
         scored_on: str | None = None,
         pool: pd.DataFrame | None = None,
+        fold_seed: int | None = None,
     ) -> OutOfFold:
         """`scored_on` and `pool` stand in for the recipe's own test and training hemes."""
-        parts = self.folds(recipe, split, scored_on, pool)
+        parts = self.folds(recipe, split, scored_on, pool, fold_seed)
         jobs = [self._job(recipe, *part) for part in parts]
         paths = [self._stored(job) for job in jobs]
         todo = [i for i, path in enumerate(paths) if not path.exists()]

@@ -27,6 +27,11 @@ class Task(ABC):
     def headline(self) -> list[str]:
         """The scores that summaries show."""
 
+    @property
+    def source_columns(self) -> tuple[str, ...]:
+        """The columns of `hemes` that the targets come from."""
+        return self.targets
+
     @abstractmethod
     def observed(self, hemes: pd.DataFrame) -> Array:
         """A row of targets for each heme; NaN where the task does not apply."""
@@ -112,6 +117,10 @@ class Labels(Task):
     @property
     def headline(self) -> list[str]:
         return ["accuracy", "balanced_accuracy"]
+
+    @property
+    def source_columns(self) -> tuple[str, ...]:
+        return (self.column,)
 
     def observed(self, hemes: pd.DataFrame) -> Array:
         parts = [set(text.split("-")) for text in hemes[self.column].fillna("")]

@@ -11,7 +11,7 @@ from hemelake.etl.sources.folder import add_local_annotations, folder_catalog
 from hemelake.etl.sources.pdbj import Pdbj
 from hemelake.etl.sources.synthetic import write_example
 from hemelake.lake.layout import SYNTHETIC, Layout, Origin
-from hemelake.lake.settings import Downloads
+from hemelake.lake.settings import Downloads, load_settings
 
 Place = str | os.PathLike[str] | None
 
@@ -39,8 +39,7 @@ def read_source(layout: Layout, origin: Origin, downloads: Downloads) -> Catalog
     if origin.is_synthetic:
         write_example(layout.raw / SYNTHETIC)
         catalog = folder_catalog(layout.raw / SYNTHETIC, layout.work)
-    elif origin.source == "pdbj" or _is_url(origin.source):
-        addresses = Addresses() if origin.source == "pdbj" else Addresses().under(origin.source)
+    elif addresses := web_addresses(origin.source):
         catalog = Pdbj(layout, addresses, downloads).catalog(
             with_annotations=not origin.annotations
         )
@@ -49,6 +48,19 @@ def read_source(layout: Layout, origin: Origin, downloads: Downloads) -> Catalog
     if origin.annotations:
         add_local_annotations(catalog, Path(origin.annotations))
     return catalog
+
+
+def web_addresses(source: str) -> Addresses | None:
+    """None if the source is not on the web."""
+    return (
+        Addresses() if source == "pdbj" else Addresses().under(source) if _is_url(source) else None
+    )
+
+
+def check_source(layout: Layout, origin: Origin) -> None:
+    """Fails within seconds where there is no network, before any server is started."""
+    if addresses := web_addresses(origin.source):
+        Pdbj(layout, addresses, load_settings(layout.root).downloads).require_connection()
 
 
 def _is_url(source: str) -> bool:

@@ -50,13 +50,23 @@ class Pdbj:
                 self._add_ontology(web, catalog)
         return catalog
 
+    def require_connection(self) -> None:
+        with closing(
+            Web(self.settings.model_copy(update={"attempts": 1, "timeout_seconds": 5}))
+        ) as web:
+            try:
+                web.get(self.addresses.mine, len, {"q": "SELECT 1", "format": "json"})
+            except UnreachableError as error:
+                raise SourceError(
+                    f"PDBj Mine: {error}. Check the network, or read a local folder with --source FOLDER."
+                ) from error
+            except SourceError:
+                pass  # it is there, and the real queries are retried
+
     def _revisions(self, web: Web, catalog: Catalog) -> dict[str, str]:
         try:
             rows = mine.ask(web, self.addresses.mine, "entries", mine.ENTRIES, 2, self.layout.raw)
-        except UnreachableError as error:
-            raise SourceError(
-                f"PDBj Mine: {error}. Check the network, or read a local folder with --source FOLDER."
-            ) from error
+
         except SourceError as error:
             raise SourceError(
                 f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try again later, or use --source FOLDER."

@@ -41,7 +41,9 @@ def measure_site(
         contacts, [frame.local(table.xyz[ring.side_chains[i]]) for i in _VINYL_PLACES]
     )
     heme_type = HEME_TYPES.get(side_chains, "unknown")
-    cavity = cavity_bits(protein.xyz - skeleton[0].astype(np.float32), protein.element)
+    from_iron = protein.xyz - skeleton[0].astype(np.float32)
+    cavity = cavity_bits(from_iron[deposited], protein.element[deposited])
+    in_assembly = cavity if deposited.all() else cavity_bits(from_iron, protein.element)
     heights = displacements(skeleton)[:, 2]
     sorts = {ligand["kind"] for ligand in ligands}
     host = _host_chain(ligands, contacts)
@@ -59,6 +61,7 @@ def measure_site(
             heme_xyz, table.element[ring.atoms], protein.xyz[deposited], protein.element[deposited]
         ),
         "cavity_volume": float(cavity.sum()),
+        "assembly_cavity_volume": float(in_assembly.sum()),
         **dict(zip(MODES, amplitudes(skeleton).tolist(), strict=True)),
         "fe_displacement": heights[0] - heights[1:].mean(),
         "fe_n_distance": np.sqrt(squared_norms(skeleton[NITROGENS] - skeleton[0])).mean(),

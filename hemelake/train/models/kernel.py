@@ -39,7 +39,10 @@ class Kernel(Model):
 
     @classmethod
     def code_version(cls) -> str:
-        return digest(super().code_version(), code_digest("train/symmetric.py", "train/blocks.py"))
+        return digest(
+            super().code_version(),
+            code_digest("train/symmetric.py", "train/blocks.py", "features/*.py"),
+        )
 
     def encode(self, pocket: Pocket) -> Array:
         atoms = pocket[pocket.kind != HEME]

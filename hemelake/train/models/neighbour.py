@@ -19,7 +19,13 @@ class Neighbour(Model):
 
     @classmethod
     def code_version(cls) -> str:
-        return digest(super().code_version(), code_digest("train/symmetric.py", "train/blocks.py"))
+        return digest(
+            super().code_version(),
+            code_digest("train/symmetric.py", "train/blocks.py", "features/*.py"),
+        )
+
+    def encoding_key(self) -> str:
+        return "shape"
 
     def encode(self, pocket: Pocket) -> Array:
         return np.concatenate(_SHAPE.field(pocket)).astype(np.float16)

@@ -1,0 +1,3 @@
+from hemelake.cli import main
+
+main()

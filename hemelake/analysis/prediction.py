@@ -1,0 +1,113 @@
+"""The champions' answers for hemes, as one row each."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hemelake.analysis.inputs import Inputs, Name, Site, read_extraction, read_sites
+from hemelake.analysis.placement import read_placed_sites
+from hemelake.errors import HemelakeError
+from hemelake.etl.structure.extract import Extraction
+from hemelake.features.distortion import MODES
+from hemelake.lake.layout import Layout
+from hemelake.lake.settings import has_store
+from hemelake.train.trained import Trained
+
+Champions = dict[str, Trained]  # by a name such as `distortion v3`
+
+_IDENTITY = [
+    "file",
+    "heme_id",
+    "pdb_id",
+    "chain",
+    "residue_number",
+    "comp_id",
+    "heme_type",
+    "axial_ligands",
+    "heme_from",
+    "template_rmsd",
+]
+_AT_ONCE = 1000
+
+
+def load_champions(layout: Layout) -> Champions:
+    layout.origin()
+    if not has_store(layout):
+        return {}
+    from hemelake.train.registry import Registry, task_of
+
+    registry = Registry(layout)
+    return {
+        f"{task_of(each)} v{each.version}"
+        + " (synthetic)" * (each.tags["data"] == "synthetic"): registry.load(each)
+        for each in registry.champions()
+    }
+
+
+def require_champions(layout: Layout) -> Champions:
+    if not (champions := load_champions(layout)):
+        raise HemelakeError(
+            f"The lake at {layout.root} has no champion yet. `hemelake run` trains them."
+        )
+    return champions
+
+
+def find_sites(inputs: Inputs, names: Iterable[Name], heme_from: Name | None) -> Iterator[Site]:
+    read: Callable[[Path, str], list[Site]] = read_sites
+    if heme_from:
+        read = partial(read_placed_sites, inputs.one(heme_from, _read_template))
+    return chain.from_iterable(inputs.each(names, read))
+
+
+def predicted_rows(sites: Iterable[Site], champions: Champions) -> Iterator[dict[str, Any]]:
+    sites = iter(sites)
+    while batch := list(islice(sites, _AT_ONCE)):
+        measured = np.array([[site.row[mode] for mode in MODES] for site in batch], float)
+        encoded: dict[str, Any] = {}
+        answers = []
+        for trained in champions.values():
+            # Tasks of one kind share their features.
+            models = {model.encoding_key(): model for model in (trained.model, trained.neighbour)}
+            encoded |= {
+                key: np.array([model.encode(site.pocket) for site in batch])
+                for key, model in models.items()
+                if key not in encoded
+            }
+            answers.append(
+                trained.assess(
+                    encoded[trained.model.encoding_key()],
+                    encoded[trained.neighbour.encoding_key()],
+                    measured,
+                )
+            )
+        for site, *own in zip(batch, *answers, strict=True):
+            yield _merged(site, own, champions)
+
+
+def _merged(site: Site, answers: list[dict[str, Any]], champions: Champions) -> dict[str, Any]:
+    """Nearest pockets come from the champion that knows most hemes."""
+    row = {name: site.row[name] for name in _IDENTITY if name in site.row}
+    for answer in answers:
+        for name, value in answer.items():
+            if name.startswith(("predicted_", "probability_")):
+                if (column := name.removeprefix("predicted_")) in site.row:
+                    row[column] = site.row[column]
+                row[name] = value
+    widest, _ = max(
+        zip(answers, champions.values(), strict=True), key=lambda pair: len(pair[1].hemes)
+    )
+    return row | {
+        **{name: widest[name] for name in ("nearest_pockets", "similarity", "is_unfamiliar")},
+        "is_trained_on": any(answer["is_trained_on"] for answer in answers),
+        "models": ", ".join(champions),
+    }
+
+
+def _read_template(path: Path, label: str) -> Extraction:
+    found = read_extraction(path, label)
+    found.require_heme()
+    return found

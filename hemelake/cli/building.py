@@ -1,0 +1,145 @@
+"""Commands that build and keep a lake."""
+
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from hemelake.cli import options
+from hemelake.console import printable, say
+from hemelake.errors import HemelakeError
+from hemelake.lake.files import write_text
+from hemelake.lake.layout import SYNTHETIC, Layout
+
+
+def _source_options(command: Callable) -> Callable:
+    for option in (
+        click.option(
+            "--accept-losses",
+            is_flag=True,
+            help="Publish even if many entries, or annotations, have gone.",
+        ),
+        click.option(
+            "--annotations",
+            metavar="FOLDER",
+            help="SIFTS files and go-basic.obo; `none` forgets the folder.",
+        ),
+        click.option(
+            "--source", metavar="pdbj|FOLDER|URL", help="Default: the lake's last source, or pdbj."
+        ),
+        options.lake,
+    ):
+        command = option(command)
+    return command
+
+
+def _launch(
+    layout: Layout,
+    command: str,
+    source: str | None,
+    annotations: str | None = None,
+    accept_losses: bool = False,
+) -> None:
+    from hemelake.flows.launch import launch
+
+    click.echo(printable("\n".join(launch(layout, command, source, annotations, accept_losses))))
+
+
+@click.command()
+@_source_options
+def run(layout: Layout, source: str | None, annotations: str | None, accept_losses: bool) -> None:
+    """Refresh, train what is stale, promote what is better."""
+    _launch(layout, "run", source, annotations, accept_losses)
+
+
+@click.command()
+@_source_options
+def refresh(
+    layout: Layout, source: str | None, annotations: str | None, accept_losses: bool
+) -> None:
+    """Bring the lake up to date and publish a snapshot."""
+    _launch(layout, "refresh", source, annotations, accept_losses)
+
+
+@click.command()
+@click.option("--lake", metavar="DIR", default="example-lake", show_default=True)
+def example(lake: str) -> None:
+    """Run the main job on synthetic structures, in a lake of its own."""
+    _launch(Layout.at(lake), "run", SYNTHETIC)
+    click.echo(
+        f"\nAll of that is synthetic, and says nothing about real proteins. Look around with:\n"
+        f'  hemelake sql "SELECT heme_id, function, ruffling FROM hemes LIMIT 5" --lake {lake}\n'
+        f"  hemelake ui --lake {lake}\nFor the real PDB:\n  hemelake run --lake lake"
+    )
+
+
+@click.command()
+@options.lake
+@click.option(
+    "--cron",
+    default="0 3 * * 3",
+    show_default=True,
+    help="In UTC. The PDB releases on Wednesday at 00:00.",
+)
+@click.option(
+    "--port",
+    default=4200,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="Of Prefect's UI.",
+)
+def schedule(layout: Layout, cron: str, port: int) -> None:
+    """Do `run` after each PDB release, until stopped."""
+    from hemelake.flows.schedule import serve
+
+    serve(layout, cron, port)
+
+
+@click.command()
+@options.lake
+@click.option("--mlflow-port", default=5000, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--prefect-port", default=4200, show_default=True, type=click.IntRange(0, 65535))
+def ui(layout: Layout, mlflow_port: int, prefect_port: int) -> None:
+    """Serve the MLflow and Prefect UIs on this machine."""
+    from hemelake.flows.servers import mlflow_server, prefect_server
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    say("Starting the servers...")
+    with (
+        mlflow_server(layout, mlflow_port) as mlflow,
+        prefect_server(layout, prefect_port) as prefect,
+    ):
+        click.echo(f"MLflow:  {mlflow}\nPrefect: {prefect.removesuffix('/api')}")
+        say("Ctrl-C stops them.")
+        threading.Event().wait()
+
+
+@click.command()
+@options.lake
+@click.option(
+    "--keep",
+    required=True,
+    type=click.IntRange(1),
+    help="How many of the newest snapshots to keep.",
+)
+def prune(layout: Layout, keep: int) -> None:
+    """Delete the data of old snapshots that no registered model names."""
+    from hemelake.flows.pruning import prune_snapshots
+
+    click.echo(prune_snapshots(layout, keep))
+
+
+@click.command(hidden=True)
+@click.argument("name")
+def stage(name: str) -> None:
+    """Run one stage of dvc.yaml in the current folder."""
+    from hemelake.etl.stages import run_stage
+    from hemelake.lake.repository import STAGE_ERROR
+
+    try:
+        run_stage(name, Path.cwd())
+    except HemelakeError as error:
+        write_text(Layout(Path.cwd()).work / STAGE_ERROR, str(error))
+        raise

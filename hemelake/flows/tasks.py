@@ -1,0 +1,112 @@
+"""Work as Prefect tasks: on this machine's cores, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import quote
+
+from hemelake.console import track
+from hemelake.errors import HemelakeError
+from hemelake.etl.batches import Batch, extract_batch
+from hemelake.features.geometry import Array
+from hemelake.lake.layout import Layout
+from hemelake.lake.settings import load_settings
+from hemelake.workers import process_pool
+
+if TYPE_CHECKING:
+    from hemelake.train.folds import Fold
+
+T = TypeVar("T")
+
+
+def step(name: str, action: Callable[[], T]) -> T:
+    """Runs here and now, as a named task."""
+    return task(name=name, cache_policy=NO_CACHE)(lambda: action())()
+
+
+@task(
+    name="extract",
+    task_run_name="extract {label}",
+    retries=2,
+    retry_delay_seconds=1,
+    cache_policy=NO_CACHE,
+)
+def _extract(batch: Batch, label: str, is_on_cluster: bool) -> None:
+    if is_on_cluster:
+        extract_batch(batch)
+    else:
+        process_pool().submit(extract_batch, batch).result()
+
+
+@task(name="fold", task_run_name="{label}", cache_policy=NO_CACHE)
+def _fold(fold: "Fold", label: str) -> dict[str, Array]:
+    from hemelake.train.folds import run_fold
+
+    return run_fold(fold)
+
+
+@dataclass(frozen=True)
+class Compute:
+    scheduler: str | None
+
+    @staticmethod
+    def of(layout: Layout) -> "Compute":
+        return Compute(load_settings(layout.root).services.address("dask_scheduler"))
+
+    def as_flow(self, name: str, work: Callable[[], T]) -> T:
+        """With a cluster, runs `work` as a flow whose submitted tasks go there."""
+        if not self.scheduler:
+            return work()
+        try:
+            from distributed import Client
+            from prefect_dask import DaskTaskRunner
+
+            Client(self.scheduler, timeout=10, set_as_default=False).close()
+        except ImportError as error:
+            raise HemelakeError(
+                "`dask_scheduler` needs prefect-dask: install hemelake's `cluster` extra."
+            ) from error
+        except OSError as error:
+            raise HemelakeError(
+                f"The Dask scheduler at {self.scheduler} does not answer."
+            ) from error
+        runner: Any = DaskTaskRunner(address=self.scheduler)
+        return flow(name="hemelake-on-dask", flow_run_name=name, task_runner=runner)(
+            lambda: work()
+        )()
+
+    def extract(self, batches: list[Batch]) -> None:
+        todo = [batch for batch in batches if not batch.is_done]
+        submit: Any = _extract.submit
+        futures = [
+            submit(
+                quote(batch),
+                f"{batch.n_files} files, batch {i + 1} of {len(todo)}",
+                bool(self.scheduler),
+            )
+            for i, batch in enumerate(todo)
+        ]
+
+        def finished() -> Iterator[int]:
+            for batch, future in zip(todo, futures, strict=True):
+                future.result()  # raises, where `wait` would let a failed batch pass
+                yield from range(batch.n_files)
+
+        for _ in track(finished(), "Extracting", sum(batch.n_files for batch in todo)):
+            pass
+
+    def run_folds(self, folds: "list[Fold]") -> Iterator[dict[str, Array]]:
+        labels = [
+            f"{fold.recipe.task} {fold.recipe.model}, fold {i + 1} of {len(folds)}"
+            for i, fold in enumerate(folds)
+        ]
+        run: Any = _fold
+        if self.scheduler:
+            futures = [
+                run.submit(quote(fold), label) for fold, label in zip(folds, labels, strict=True)
+            ]
+            return (future.result() for future in futures)
+        return (run(quote(fold), label) for fold, label in zip(folds, labels, strict=True))

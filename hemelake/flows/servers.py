@@ -113,7 +113,17 @@ def prefect_server(layout: Layout, ui_port: int | None = None) -> Iterator[str]:
             write_text(home / "migrated", "")
             if ui_port is not None:
                 stack.enter_context(locked(notice, url))
+        stack.callback(_flush)
         yield url
+
+
+def _flush() -> None:
+    """Logs and task states travel in the background, and must arrive before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=10)
+    EventsWorker.drain_all(timeout=10)
 
 
 @contextmanager

@@ -38,6 +38,10 @@ class Snapshot:
         md5 = self.files[name]
         return self.layout.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]
 
+    @property
+    def is_present(self) -> bool:
+        return all(self.cached(name).exists() for name in self.files)
+
     def file(self, name: str) -> Path:
         if not (path := self.cached(name)).exists():
             raise HemelakeError(

@@ -1,6 +1,7 @@
 """Registered versions and their champions. The alias in MLflow is the only record of who is champion."""
 
 import tempfile
+import warnings
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
@@ -86,7 +87,9 @@ class Registry(Store):
         from mlflow.models import ModelSignature
         from mlflow.types import ColSpec, Schema
 
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+            # An example would be a whole structure file, stored twice in every version.
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
             data, model = Path(scratch, "hemelake"), Path(scratch, "model")
             trained.save(data)
             pyfunc.save_model(

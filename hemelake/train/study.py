@@ -19,6 +19,7 @@ from hemelake.train.model import Examples, Model
 from hemelake.train.recipe import Recipe
 from hemelake.train.task import Labels, Task
 
+BASELINES = ("neighbour", "trivial")
 MIN_HEMES = 20
 MIN_PER_LABEL = 5
 
@@ -177,10 +178,12 @@ class Study:
         jobs = [self._job(recipe, *part) for part in parts]
         paths = [self._stored(job) for job in jobs]
         todo = [i for i, path in enumerate(paths) if not path.exists()]
-        label = f"{recipe.target or recipe.task} {recipe.model}, {split}"
-        for result, i in zip(
-            track(self._run_folds([jobs[i] for i in todo]), label, len(todo)), todo, strict=True
-        ):
+        if recipe.model in BASELINES:  # over sooner than a task could be scheduled
+            outcomes = run_here([jobs[i] for i in todo])
+        else:
+            label = f"{recipe.target or recipe.task} {recipe.model}, {split}"
+            outcomes = track(self._run_folds([jobs[i] for i in todo]), label, len(todo))
+        for result, i in zip(outcomes, todo, strict=True):
             save_arrays(paths[i], result)
         results = [load_arrays(path) for path in paths]
         pooled = {name: np.concatenate([result[name] for result in results]) for name in results[0]}

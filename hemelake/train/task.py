@@ -112,6 +112,7 @@ class Labels(Task):
     """The targets are labels that a text column of `hemes` may join with hyphens: `OB-OR`."""
 
     column: str = "function"
+    is_multi_label: bool = True  # else hemes with several labels are left out
     suffix: str = ""  # tells its columns from those of another task on the same column
 
     @property
@@ -123,7 +124,10 @@ class Labels(Task):
         return (self.column,)
 
     def observed(self, hemes: pd.DataFrame) -> Array:
-        parts = [set(text.split("-")) for text in hemes[self.column].fillna("")]
+        parts = [
+            set(text.split("-")) if self.is_multi_label else {text}
+            for text in hemes[self.column].fillna("")
+        ]
         rows = [
             [target in each if each <= set(self.targets) else np.nan for target in self.targets]
             for each in parts

@@ -29,7 +29,7 @@ _SIDE_CHAINS = (
 _SIDE_CHAIN_PATH = np.array(
     [(1.5, 0, 0), (2.1, 0, 1.4), (3.6, 0, 1.4), (4.2, 1.1, 1.4), (4.2, -1.1, 1.4)]
 )
-_LETTERS = np.array(list("ADEFIKLNQRSTVWY"))
+_LETTERS = np.array(list("AAAADDDEEEFFGGGGIIIKKKLLLLLNNPPQQRRRSSSTTTVVVY"))
 _LENGTH = 120
 
 # For each function: its keyword, and its ligands as (residue, atom, height over the iron).

@@ -1,10 +1,13 @@
 """The papers' training loop, over packed grids."""
 
 import math
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -20,7 +23,8 @@ LEARNING_RATE = 0.01
 _PATIENCE, _REAL_GAIN = 30, 1e-3
 
 
-def device(name: str | None) -> torch.device:
+def device() -> torch.device:
+    name = os.environ.get("HEMELAKE_DEVICE")
     try:
         return torch.empty(
             0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")
@@ -83,6 +87,21 @@ def train(
         if is_labels and epoch - last_gain >= _PATIENCE:
             break
     network.load_state_dict(best)
+
+
+def seconds_per_voxel() -> float:
+    """Times a few steps on this machine, for forecasts."""
+    network = PocketCNN().to(device())
+    packed = np.packbits(
+        np.random.default_rng(0).random((2 * BATCH_SIZE, 1, 4 * 24**3)) < 0.024, axis=2
+    )
+    examples = Examples(packed, np.zeros((len(packed), 1)), pd.DataFrame())
+    for _ in range(2):  # the first pass compiles
+        start = time.perf_counter()
+        train(
+            network, examples, Examples(packed[:8], examples.targets[:8], examples.hemes), 2, False
+        )
+    return (time.perf_counter() - start) / (2 * len(packed) * 24**3)
 
 
 @torch.no_grad()

@@ -1,6 +1,5 @@
 """The papers' network, with their optimisers and protocol."""
 
-import os
 import zlib
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -76,8 +75,14 @@ class Cnn(Model):
             for side, masks in kept.items()
         }
 
+    def work(self, n_training: int, n_test: int) -> float:
+        """Of one fold, in voxels trained on. Inference costs about a third as much."""
+        return self.edge**3 * (
+            n_training * (self.epochs + 1) + n_test * (25 if self.edge == 24 else 1) / 3
+        )
+
     def _new_network(self) -> PocketCNN:
-        device = training.device(os.environ.get("HEMELAKE_DEVICE"))
+        device = training.device()
         return PocketCNN(self.edge, self.channels, len(self.task.targets)).to(device)
 
 

@@ -1,0 +1,1 @@
+"""The experiments of both papers, as data over `Study.cross_validate`."""

@@ -12,6 +12,7 @@ from hemelake.console import track
 from hemelake.errors import HemelakeError
 from hemelake.etl.batches import Batch, extract_batch
 from hemelake.features.geometry import Array
+from hemelake.lake.journal import note_step
 from hemelake.lake.layout import Layout
 from hemelake.lake.settings import load_settings
 from hemelake.workers import process_pool
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 def step(name: str, action: Callable[[], T]) -> T:
     """Runs here and now, as a named task."""
+    note_step(name)
     return task(name=name, cache_policy=NO_CACHE)(lambda: action())()
 
 
@@ -79,6 +81,7 @@ class Compute:
         )()
 
     def extract(self, batches: list[Batch]) -> None:
+        note_step("extract")
         todo = [batch for batch in batches if not batch.is_done]
         submit: Any = _extract.submit
         futures = [

@@ -9,10 +9,7 @@ from hemelake.lake.snapshots import Snapshot
 
 COLUMNS = ("change", "pdb_id", "heme_id", "detail")
 
-_CHANGED_COLUMNS = ", ".join(
-    f"CASE WHEN a.{c.name} IS DISTINCT FROM b.{c.name} THEN '{c.name}' END" for c in MEASURED
-)
-_DIFFERENCES = f"""
+_DIFFERENCES = """
 SELECT 'entry added', pdb_id, NULL, title FROM new_entries ANTI JOIN old_entries USING (pdb_id)
 UNION ALL
 SELECT 'entry removed', pdb_id, NULL, 'superseded by ' || superseded_by
@@ -26,7 +23,7 @@ SELECT 'heme added', pdb_id, heme_id, function FROM new_hemes ANTI JOIN old_heme
 UNION ALL
 SELECT 'heme removed', pdb_id, heme_id, function FROM old_hemes ANTI JOIN new_hemes USING (heme_id)
 UNION ALL
-SELECT 'heme changed', b.pdb_id, heme_id, concat_ws(', ', {_CHANGED_COLUMNS}) AS changed
+SELECT 'heme changed', b.pdb_id, heme_id, concat_ws(', ', {changed_columns}) AS changed
 FROM old_hemes a JOIN new_hemes b USING (heme_id) WHERE changed != ''
 UNION ALL
 SELECT 'heme relabelled', b.pdb_id, heme_id, format('{{}} to {{}} ({{}})', a.function, b.function, b.function_rule)
@@ -48,10 +45,17 @@ def differences(old: Snapshot, new: Snapshot) -> list[dict[str, Any]]:
         for table in ("entries", "files", "hemes", "rejects", "removed", "dataset_members")
     }
     with open_duckdb(tables) as database:
-        return [
-            dict(zip(COLUMNS, row, strict=True))
-            for row in database.execute(_DIFFERENCES).fetchall()
+        # Snapshots from different releases may differ in their columns.
+        shared = set.intersection(
+            *(set(database.table(f"{age}_hemes").columns) for age in ("old", "new"))
+        )
+        tests = [
+            f"CASE WHEN a.{c.name} IS DISTINCT FROM b.{c.name} THEN '{c.name}' END"
+            for c in MEASURED
+            if c.name in shared
         ]
+        text = _DIFFERENCES.format(changed_columns=", ".join(tests))
+        return [dict(zip(COLUMNS, row, strict=True)) for row in database.execute(text).fetchall()]
 
 
 def tally(changes: list[dict[str, Any]]) -> str:

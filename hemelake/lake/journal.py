@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 
 from hemelake.lake.files import write_text
 from hemelake.lake.layout import Layout
 from hemelake.lake.lock import holding, is_held
 
-_record: ContextVar[dict[str, str] | None] = ContextVar("record", default=None)
+_current: ContextVar[tuple[Path, dict[str, str]] | None] = ContextVar("current", default=None)
 
 
 @contextmanager
 def recording(layout: Layout, command: str) -> Iterator[dict[str, str]]:
     """Holds the lake and notes the outcome. The caller may set the record's `detail`."""
-    if record := _record.get():
-        yield record
+    if current := _current.get():
+        yield current[1]
         return
     with holding(layout, command):
         now = datetime.now(UTC)
@@ -29,7 +30,7 @@ def recording(layout: Layout, command: str) -> Iterator[dict[str, str]]:
             "detail": "",
         }
         write_text(path, json.dumps(record))
-        token = _record.set(record)
+        token = _current.set((path, record))
         try:
             yield record
             record["state"] = "completed"
@@ -37,9 +38,15 @@ def recording(layout: Layout, command: str) -> Iterator[dict[str, str]]:
             record |= {"state": "failed", "detail": str(error) or repr(error)}
             raise
         finally:
-            _record.reset(token)
+            _current.reset(token)
             with suppress(OSError):  # a full disk must not hide the error that it caused
                 write_text(path, json.dumps(record))
+
+
+def note_step(name: str) -> None:
+    if current := _current.get():
+        current[1]["step"] = name
+        write_text(current[0], json.dumps(current[1]))
 
 
 def recent_runs(layout: Layout, count: int) -> list[dict[str, str]]:

@@ -43,7 +43,10 @@ def status(layout: Layout) -> dict[str, Any]:
         found["days_since_refresh"] = (datetime.now(UTC) - datetime.fromisoformat(checked[0])).days
     return found | {
         "last_run": runs[0]["state"] if runs else None,
-        "recent_runs": "\n".join(
-            "{started} {command} {state}. {detail}".format(**run).strip() for run in runs
-        ),
+        "recent_runs": "\n".join(map(_described, runs)),
     }
+
+
+def _described(run: dict[str, str]) -> str:
+    where = f" at the step '{run['step']}'" if "step" in run and run["state"] != "completed" else ""
+    return f"{run['started']} {run['command']} {run['state']}{where}. {run['detail']}".strip()

@@ -51,7 +51,9 @@ def one_letter_code(residue_name: bytes) -> str:
 def heavy_atoms(structure: gemmi.Structure) -> Atoms:
     flat = _flattened(structure)
     name, chain = _upper(flat.atom_names), _names(flat.chain_ids)
-    residue_name = _plain_residue_names(_upper(flat.residue_names))
+    residue_name = _upper(flat.residue_names)
+    is_hetatm = (flat.het_flags == ord("H")) & ~_is(residue_name, b"MSE")
+    residue_name = _plain_residue_names(residue_name)
     element = _elements(flat.elements, name, residue_name)
     number = np.where(flat.resnums == _NO_NUMBER, 1, flat.resnums)
     if not np.isfinite(flat.pos).all():
@@ -78,7 +80,7 @@ def heavy_atoms(structure: gemmi.Structure) -> Atoms:
         insertion_code=np.where(flat.icodes == 32, 0, flat.icodes)[order].view("S1"),
         symmetry_copy=np.zeros(len(order), np.int16),
     )
-    is_protein = _protein_residues(table, residue, start[:-1], flat.het_flags[order] == ord("H"))
+    is_protein = _protein_residues(table, residue, start[:-1], is_hetatm[order])
     table.kind[is_protein[residue]] = PROTEIN
     table.kind[_is(table.residue_name, b"HOH")] = WATER
     table.element[(table.element == SELENIUM) & (table.kind == PROTEIN)] = SULFUR

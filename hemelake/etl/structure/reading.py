@@ -66,7 +66,7 @@ def _read_legacy(text: str) -> gemmi.Structure:
     # Files from before 1996 keep the id and a line number where the element now stands.
     first_atom = re.search(r"^ATOM  .*", text, re.MULTILINE)
     is_numbered = first_atom and re.fullmatch(r".{72}\w{4} *\d+\s*", first_atom[0])
-    return gemmi.read_pdb_string(text, max_line_length=72 if is_numbered else 0)
+    return gemmi.read_pdb_string(text + "\n", max_line_length=72 if is_numbered else 0)
 
 
 def _atom_block(document: gemmi.cif.Document) -> gemmi.cif.Block:

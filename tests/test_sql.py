@@ -1,0 +1,71 @@
+import csv
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from hemelake import HemelakeError
+from hemelake.lake.schema import ALL_TABLES
+from tests.support import cli
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "COPY hemes TO '{root}/tables/hemes.parquet'",
+        "DELETE FROM hemes",
+        "SELECT 1; COPY hemes TO '{root}/out.csv'",
+        "SET enable_external_access = true",
+        "ATTACH '{root}/new.db'",
+        "FROM read_text('{root}/params.yaml')",
+        "EXPLAIN ANALYZE COPY hemes TO '{root}/out.csv'",
+    ],
+)
+def test_sql_cannot_write_or_read_other_files(text, lake):
+    with pytest.raises(HemelakeError, match=r"read-only|Permission"):
+        lake.sql(text.format(root=lake.layout.root))
+
+
+def test_every_table_has_its_declared_columns(built):
+    assert set(built.sql("SHOW TABLES").name) == set(ALL_TABLES)
+    for name, table in ALL_TABLES.items():
+        assert built.sql(f"DESCRIBE {name}").iloc[:, :2].to_numpy().tolist() == [
+            list(column[:2]) for column in table.columns
+        ]
+
+
+def test_text_stays_text_and_numbers_stay_numbers(built, tmp_path):
+    text = (
+        "SELECT '=1+1' AS a, -0.5::DOUBLE AS b, 'x' || chr(27) || '[2J' AS c, NULL AS d, 'NA' AS e"
+    )
+    run = lambda *options: cli("sql", text, "--lake", built.layout.root, *options).stdout  # noqa: E731
+    assert list(csv.reader(io.StringIO(run("--format", "csv"))))[1] == [
+        "'=1+1",
+        "-0.5",
+        "x\\x1b[2J",
+        "",
+        "NA",
+    ]
+    assert json.loads(run("--format", "json")) == [
+        {"a": "=1+1", "b": -0.5, "c": "x\x1b[2J", "d": None, "e": "NA"}
+    ]
+    assert "\x1b" not in run()
+    assert run("--output", tmp_path / "out.parquet") == ""
+    assert pd.read_parquet(tmp_path / "out.parquet").a.tolist() == ["=1+1"]
+
+
+def test_plain_errors(built, tmp_path):
+    assert (
+        "The tables are: hemes"
+        in cli("sql", "FROM heme", "--lake", built.layout.root, check=False).stderr
+    )
+    assert "no lake at" in cli("status", "--lake", tmp_path / "none", check=False).stderr
+    assert not (tmp_path / "none").exists()
+
+
+def test_status(built):
+    [status] = json.loads(
+        cli("status", "--format", "json", HEMELAKE_LAKE=str(built.layout.root)).stdout
+    )
+    assert (status["hemes"], status["rejects"], status["last_run"]) == (36, 1, "completed")

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
 from hemelake.etl.alignment import Aligner, chance
@@ -76,6 +77,21 @@ def is_similar(first: str, second: str, threshold: float, aligner: Aligner) -> b
         and alignment.length >= _MIN_OVERLAP * min(len(first), len(second))
         and chance(alignment.score, first, second) < _MAX_CHANCE
     )
+
+
+def single_linkage(
+    sequences: Sequence[str],
+    candidates: Iterable[tuple[str, str]],
+    threshold: float,
+    aligner: Aligner,
+) -> dict[str, str]:
+    """Pairs that are already connected are not aligned, so the likeliest should come first."""
+    joined, links = DisjointSet(sequences), []
+    for first, second in candidates:
+        if not joined.connected(first, second) and is_similar(first, second, threshold, aligner):
+            joined.merge(first, second)
+            links.append((first, second))
+    return components(sequences, links)
 
 
 def cull(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hemelake.etl.alignment import Aligner, without_tags
 from hemelake.etl.annotations import by_chain
-from hemelake.etl.clustering import cluster_greedily, components, identical_groups, is_similar
+from hemelake.etl.clustering import cluster_greedily, identical_groups, single_linkage
 from hemelake.etl.families import families
 from hemelake.lake.files import digest
 from hemelake.lake.parquet import as_table, read_table, write_table
@@ -26,11 +26,6 @@ def build_sequences(root: Path) -> None:
         cluster_90 = cluster_greedily(bare.values(), aligner)
         representatives = sorted(set(cluster_90.values()))
         related = aligner.related_pairs(representatives)
-        close = [
-            (first, second)
-            for first, second, _ in related
-            if is_similar(first, second, 0.3, aligner)
-        ]
         segments = defaultdict(set)
         pfams = set()
         for row in hosts:
@@ -41,9 +36,14 @@ def build_sequences(root: Path) -> None:
             key: without_tags(max(sorted(found), key=len)) for key, found in segments.items()
         }
         family = families(longest, pfams, related, aligner)
+        # Clusters nest inside families, so holding a family out holds its clusters out.
+        within = [
+            (a, b)
+            for a, b, _ in sorted(related, key=lambda pair: -pair[2])
+            if family[a] == family[b]
+        ]
+        cluster_30 = single_linkage(representatives, within, 0.3, aligner)
 
-    # Clusters nest inside families, so holding a family out holds its clusters out.
-    cluster_30 = components(representatives, [(a, b) for a, b in close if family[a] == family[b]])
     cluster_100 = identical_groups(cluster_90)
     names = {stripped: sequence_id(sequence) for sequence, stripped in reversed(bare.items())}
     rows = [

@@ -19,6 +19,7 @@ from hemelake.train.task import Labels
 
 MAX_HEMES = 2500  # time grows with the cube of this
 _MAX_FOR_TUNING = 600
+_HELD_OUT = ("cluster_100", "cluster_30")  # users bring both mutants and strangers
 _RIDGES = np.array([0.03, 0.1, 0.3, 1.0, 3.0])
 
 
@@ -116,7 +117,7 @@ class Kernel(Model):
         )
 
         def log_loss(confidence: float) -> float:
-            return -(log_softmax((held_out + mean) * confidence, axis=1) * one_hot[rows]).sum()
+            return -(log_softmax((held_out + mean) * confidence, axis=-1) * one_hot[rows]).sum()
 
         confidence = minimize_scalar(log_loss, bounds=(2, 12), method="bounded").x
         self.state |= {
@@ -129,21 +130,23 @@ class Kernel(Model):
     def _tuned_fit(
         self, matrix: Array, noise: Array, values: Array, hemes: pd.DataFrame
     ) -> tuple[Array, Array, Array]:
-        """The solution, then the rows used for tuning and their predictions with their clusters held out."""
+        """The solution, then the rows used for tuning and their predictions with relatives held out."""
         rows = np.flatnonzero(hemes.is_scored)[:_MAX_FOR_TUNING]
-        folds = np.array(
-            assign_folds(hemes.cluster_30.iloc[rows].tolist(), [True] * len(rows), self.seed)
-        )
         ridges = _RIDGES * max(matrix.diagonal().mean(), 1e-3)
-        held_out = np.zeros((len(ridges), len(rows), values.shape[1]))
-        for fold in np.unique(folds) if folds.any() else ():
-            kept, asked = rows[folds != fold], rows[folds == fold]
-            within, across = matrix[np.ix_(kept, kept)], matrix[np.ix_(asked, kept)]
-            for i, ridge in enumerate(ridges):
-                held_out[i, folds == fold] = across @ symmetric.solve(
-                    within, ridge * noise[kept], values[kept]
-                )
-        best = ((held_out - values[rows]) ** 2 / noise[rows, None]).sum(axis=(1, 2)).argmin()
+        held_out = np.zeros((len(ridges), len(_HELD_OUT), len(rows), values.shape[1]))
+        for j, column in enumerate(_HELD_OUT):
+            folds = np.array(
+                assign_folds(hemes[column].iloc[rows].tolist(), [True] * len(rows), self.seed)
+            )
+            for fold in np.unique(folds) if folds.any() else ():
+                kept, asked = rows[folds != fold], rows[folds == fold]
+                within, across = matrix[np.ix_(kept, kept)], matrix[np.ix_(asked, kept)]
+                for i, ridge in enumerate(ridges):
+                    held_out[i, j, folds == fold] = across @ symmetric.solve(
+                        within, ridge * noise[kept], values[kept]
+                    )
+        errors = ((held_out - values[rows]) ** 2 / noise[rows, None]).sum(axis=(2, 3))
+        best = errors.prod(axis=1).argmin()
         return symmetric.solve(matrix, ridges[best] * noise, values), rows, held_out[best]
 
 

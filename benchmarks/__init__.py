@@ -1,0 +1,1 @@
+"""Speed, scale and accuracy on real entries. Run from the checkout: python -m benchmarks --help"""

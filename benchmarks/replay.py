@@ -8,11 +8,13 @@ from hemelake.etl.ids import entry_id, structure_files
 
 _SHARES = (0.3, 0.6, 1.0)
 _SCORES = """
-SELECT model_version, is_new_sequence, target, count(*) AS n, 1 - avg((observed - predicted) ^ 2) / var_pop(observed) AS score
+SELECT model_version, is_new_sequence, target, count(*) AS n,
+    1 - avg((observed - predicted) ^ 2) / var_pop(observed) AS score
 FROM live_scores WHERE target IN ('saddling', 'ruffling', 'doming') GROUP BY ALL
 UNION ALL
 SELECT model_version, is_new_sequence, task, count(*), avg(is_right::INT) FROM (
-    SELECT model_version, is_new_sequence, task, heme_id, bool_and((predicted >= 0.5) = (observed = 1)) AS is_right
+    SELECT model_version, is_new_sequence, task, heme_id,
+        bool_and((predicted >= 0.5) = (observed = 1)) AS is_right
     FROM live_scores WHERE task LIKE 'function%' GROUP BY ALL
 ) GROUP BY ALL ORDER BY ALL
 """

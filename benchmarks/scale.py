@@ -1,4 +1,4 @@
-"""A tenfold corpus: every entry ten times, with new ids and its own mutations. Coordinates are not changed."""
+"""A tenfold corpus: each entry ten times, with new ids, its own mutations and the same atoms."""
 
 import gzip
 import random
@@ -84,7 +84,8 @@ def main(corpus: Path, lake: Path) -> None:
     before = _cached(folder / "tenfold")
     week = whole_process("a week: 12 new, 6 revised, 2 gone", "refresh", *tenfold)
     print(
-        f"{week / seconds[1]:.1%} of the full build; the store grew from {before:.0f} to {_cached(folder / 'tenfold'):.0f} MiB"
+        f"{week / seconds[1]:.1%} of the full build; the store grew from {before:.0f} to "
+        f"{_cached(folder / 'tenfold'):.0f} MiB"
     )
     whole_process("run: training on the tenfold lake", "run", *tenfold)
     whole_process("the cavity analyses", "reproduce", "cavity", *tenfold)

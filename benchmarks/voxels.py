@@ -76,7 +76,9 @@ def main(corpus: Path, lake: Path) -> None:
         calls[library.__name__[1:]] = [prepare(pocket.xyz, pocket.element) for pocket in pockets]
     for name, own in calls.items():
         print(
-            f"{name}: {sum(((call() > 0) != ours()).sum() for call, ours in zip(own, calls['hemelake'], strict=True))} voxels differ from hemelake's"
+            f"{name}: "
+            f"{sum(((call() > 0) != ours()).sum() for call, ours in zip(own, calls['hemelake'], strict=True))} "
+            "voxels differ from hemelake's"
         )
     seconds = medians(
         {name: lambda own=own: [call() for call in own] for name, own in calls.items()}, 9

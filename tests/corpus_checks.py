@@ -78,7 +78,8 @@ def main(lake):
         *full.heme_id[errors > 0.005],
     )
     print(
-        f"volume: r {full.cavity_volume.corr(full.pocket_volume):.3f}, median ratio {(full.cavity_volume / full.pocket_volume).median():.2f}"
+        f"volume: r {full.cavity_volume.corr(full.pocket_volume):.3f}, median ratio "
+        f"{(full.cavity_volume / full.pocket_volume).median():.2f}"
     )
     print(pd.crosstab(full.function_pydish, full.function))
     hemes = with_superfamilies(lake)

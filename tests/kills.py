@@ -1,4 +1,4 @@
-"""Kill `hemelake run` at random moments while a reader queries. For the full count: python -m tests.kills 50"""
+"""Kill `hemelake run` at random moments while a reader queries: python -m tests.kills 50"""
 
 import contextlib
 import os

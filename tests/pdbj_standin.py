@@ -22,9 +22,12 @@ CREATE TABLE pdbj.chem_comp (pdbid text, id text, name text);
 CREATE TABLE pdbj.entity (pdbid text, id text, type text, pdbx_description text);
 CREATE TABLE pdbj.gene_ontology_pdbmlplus (pdbid text, auth_asym_id text, goid text, namespace text);
 CREATE TABLE sifts.pdb_chain_enzyme (pdbid text, chain text, accession text, ec_number text);
-CREATE TABLE sifts.pdb_chain_go (pdbid text, chain text, sp_primary text, with_string text, evidence text, go_id text);
+CREATE TABLE sifts.pdb_chain_go (
+    pdbid text, chain text, sp_primary text, with_string text, evidence text, go_id text
+);
 CREATE TABLE sifts.pdb_chain_uniprot (
-    pdbid text, chain text, sp_primary text, res_beg text, res_end text, pdb_beg text, pdb_end text, sp_beg text, sp_end text
+    pdbid text, chain text, sp_primary text, res_beg text, res_end text,
+    pdb_beg text, pdb_end text, sp_beg text, sp_end text
 );
 CREATE TABLE sifts.pdb_chain_pfam (pdbid text, chain text, sp_primary text, pfam_id text, coverage text);
 """
@@ -48,7 +51,8 @@ class StandIn(ThreadingHTTPServer):
             if path.name.startswith("pdb_chain"):
                 table = path.name.partition(".")[0]
                 self.database.execute(
-                    f"INSERT INTO sifts.{table} FROM read_csv(?, skip = 1, header = true, all_varchar = true)",
+                    f"INSERT INTO sifts.{table} FROM read_csv(?, skip = 1, header = true, "
+                    "all_varchar = true)",
                     [str(path)],
                 )
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

@@ -63,7 +63,8 @@ def test_weeks_at_pdbj(prefect, pdbj, tmp_path):
     pdbj.release("1x03", write_entry(tmp_path, 3, 5).read_bytes(), day="2027-07-21")
     pdbj.withdraw("1x04")
     pdbj.database.execute(
-        "UPDATE pdbj.brief_summary SET pdbid = 'pdb_00001x05' WHERE pdbid = '1x05'; UPDATE pdbj.chem_comp SET pdbid = 'pdb_00001x05' WHERE pdbid = '1x05'"
+        "UPDATE pdbj.brief_summary SET pdbid = 'pdb_00001x05' WHERE pdbid = '1x05'; UPDATE "
+        "pdbj.chem_comp SET pdbid = 'pdb_00001x05' WHERE pdbid = '1x05'"
     )
     pdbj.others["all_removed_entries.json.gz"] = gzip.compress(
         b'{"1X04": {"superseded_by": ["PDB_1000AXYZ"]}}'

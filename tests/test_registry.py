@@ -32,7 +32,10 @@ def test_each_task_has_a_champion_that_names_its_data(built):
     assert (
         len(registry.client.get_metric_history(run.info.run_id, "family_by_fold/r2_ruffling")) == 5
     )
-    text = "SELECT 1 - avg((observed - predicted) ^ 2) / var_pop(observed) FROM predictions WHERE split = 'family' AND target = 'ruffling'"
+    text = (
+        "SELECT 1 - avg((observed - predicted) ^ 2) / var_pop(observed) FROM predictions WHERE "
+        "split = 'family' AND target = 'ruffling'"
+    )
     assert built.sql(text).iloc[0, 0] == pytest.approx(
         run.data.metrics["family/r2_ruffling"], abs=1e-3
     )

@@ -249,7 +249,8 @@ def test_a_split_pocket_is_completed_from_the_assembly():
     turn = frame.axes.T @ np.diag([1, -1, -1]) @ frame.axes
     operators = [(np.eye(3), np.zeros(3)), (turn, frame.origin - turn @ frame.origin)]
     remarks = ["BIOMOLECULE: 1", "APPLY THE FOLLOWING TO CHAINS: A"] + [
-        f"  BIOMT{row + 1}   {number}{matrix[row, 0]:10.6f}{matrix[row, 1]:10.6f}{matrix[row, 2]:10.6f}{shift[row]:15.5f}"
+        f"  BIOMT{row + 1}   "
+        f"{number}{matrix[row, 0]:10.6f}{matrix[row, 1]:10.6f}{matrix[row, 2]:10.6f}{shift[row]:15.5f}"
         for number, (matrix, shift) in enumerate(operators, 1)
         for row in range(3)
     ]

@@ -13,7 +13,10 @@ from hemelake.console import say
 from hemelake.lake.layout import Layout
 
 _MEASURED = "file heme_id heme_type axial_ligands cavity_volume saddling ruffling doming".split()
-_PREDICTED = "heme_id predicted_saddling predicted_ruffling predicted_doming predicted_function is_unfamiliar is_trained_on heme_from".split()
+_PREDICTED = (
+    "heme_id predicted_saddling predicted_ruffling predicted_doming predicted_function "
+    "is_unfamiliar is_trained_on heme_from"
+).split()
 
 _files = click.argument("names", metavar="FILE_OR_ID...", nargs=-1, required=True)
 _source = click.option(

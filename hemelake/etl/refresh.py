@@ -35,7 +35,8 @@ def survey(layout: Layout, origin: Origin, accept_losses: bool) -> Refresh:
     if not catalog.files:
         cause = f" ({catalog.rejects[0]['reason']})" if catalog.rejects else ""
         raise SourceError(
-            f"{origin.source} gave no mmCIF or PDB file{cause}. Nothing was published. Check the source, or name another with --source."
+            f"{origin.source} gave no mmCIF or PDB file{cause}. Nothing was published. Check "
+            "the source, or name another with --source."
         )
     if not accept_losses:
         safeguards.check_entries(previous, catalog.files, "have left the source")
@@ -54,7 +55,8 @@ def assemble(refresh: Refresh) -> None:
     if not len(tables["sites"]):
         first = tables["rejects"].to_pylist()[0]
         raise SourceError(
-            f"No file of {refresh.origin.source} holds a usable heme ({first['file']}: {first['reason']}). Nothing was published."
+            f"No file of {refresh.origin.source} holds a usable heme ({first['file']}: "
+            f"{first['reason']}). Nothing was published."
         )
     if not refresh.accept_losses:
         safeguards.check_entries(

@@ -36,7 +36,8 @@ def check_annotations(snapshot: Snapshot | None, tables: dict[str, pa.Table]) ->
         lost = (before & entries) - now[kind]
         if is_mass_loss(len(lost), len(before)):
             raise SourceError(
-                f"{len(lost)} entries lost their {kind} annotations, which labels and families rest on. {ADVICE}"
+                f"{len(lost)} entries lost their {kind} annotations, which labels and "
+                f"families rest on. {ADVICE}"
             )
     if len(tables["go_terms"]) < len(previous_table(snapshot, "go_terms")) / 2:
         raise SourceError(

@@ -36,4 +36,7 @@ def _update(study: Study, registry: Registry, recipe: Recipe) -> str:
         return f"{name}: version {version.version} is up to date; the champion is version {champion.version}."
     verdict = step(f"gate {name}", partial(promote, study, registry, version))
     outcome = "is now champion" if verdict.passes else "was held back"
-    return f"{name}: {'new ' * is_new}version {version.version} {outcome} ({verdict.reason}).\n  {version.tags['scores']}"
+    return (
+        f"{name}: {'new ' * is_new}version {version.version} {outcome} ({verdict.reason}).\n  "
+        f"{version.tags['scores']}"
+    )

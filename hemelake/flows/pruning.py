@@ -23,4 +23,7 @@ def prune_snapshots(layout: Layout, keep: int) -> str:
         restore_working_files(layout, latest)
         drop_data_except(layout, lock, kept)
         shutil.rmtree(layout.work / "batches", ignore_errors=True)
-    return f"Kept the data of {len(kept)} of {len(ids)} snapshots, {len(named & set(ids))} of them named by a registered model."
+    return (
+        f"Kept the data of {len(kept)} of {len(ids)} snapshots, {len(named & set(ids))} of them "
+        "named by a registered model."
+    )

@@ -58,6 +58,7 @@ def serve(layout: Layout, cron: str, ui_port: int) -> None:
             with get_client(sync_client=True) as client:
                 client.create_flow_run_from_deployment(deployment)
         say(
-            f"Next run: {upcoming:%A %Y-%m-%d %H:%M} UTC. Prefect: {url.removesuffix('/api')}. Ctrl-C stops the schedule."
+            f"Next run: {upcoming:%A %Y-%m-%d %H:%M} UTC. Prefect: "
+            f"{url.removesuffix('/api')}. Ctrl-C stops the schedule."
         )
         asyncio.run(runner.start())

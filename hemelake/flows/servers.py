@@ -22,7 +22,10 @@ from hemelake.quiet import switch_telemetry_off
 HOST = "127.0.0.1"
 _START_SECONDS = 300
 # A server that lives for one run has nothing to schedule, pause or tidy.
-_IDLE_SERVICES = "SCHEDULER LATE_RUNS FOREMAN PAUSE_EXPIRATIONS CANCELLATION_CLEANUP REPOSSESSOR TRIGGERS CLEANUP_RECONCILER".split()
+_IDLE_SERVICES = (
+    "SCHEDULER LATE_RUNS FOREMAN PAUSE_EXPIRATIONS CANCELLATION_CLEANUP REPOSSESSOR TRIGGERS "
+    "CLEANUP_RECONCILER"
+).split()
 
 
 def free_port(wanted: int = 0) -> int:

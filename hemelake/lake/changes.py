@@ -16,7 +16,8 @@ SELECT 'entry removed', pdb_id, NULL, 'superseded by ' || superseded_by
 FROM old_entries ANTI JOIN new_entries USING (pdb_id) LEFT JOIN new_removed USING (pdb_id)
 UNION ALL
 SELECT 'entry revised', pdb_id, NULL, 'revision of ' || new_entries.revision_date
-FROM old_files a JOIN new_files b USING (pdb_id) JOIN new_entries USING (pdb_id) SEMI JOIN old_entries USING (pdb_id)
+FROM old_files a JOIN new_files b USING (pdb_id) JOIN new_entries USING (pdb_id)
+SEMI JOIN old_entries USING (pdb_id)
 WHERE a.sha256 != b.sha256
 UNION ALL
 SELECT 'heme added', pdb_id, heme_id, function FROM new_hemes ANTI JOIN old_hemes USING (heme_id)
@@ -26,12 +27,14 @@ UNION ALL
 SELECT 'heme changed', b.pdb_id, heme_id, concat_ws(', ', {changed_columns}) AS changed
 FROM old_hemes a JOIN new_hemes b USING (heme_id) WHERE changed != ''
 UNION ALL
-SELECT 'heme relabelled', b.pdb_id, heme_id, format('{{}} to {{}} ({{}})', a.function, b.function, b.function_rule)
+SELECT 'heme relabelled', b.pdb_id, heme_id,
+    format('{{}} to {{}} ({{}})', a.function, b.function, b.function_rule)
 FROM old_hemes a JOIN new_hemes b USING (heme_id) WHERE a.function != b.function
 UNION ALL
 SELECT 'reject added', pdb_id, heme_id, reason FROM (FROM new_rejects EXCEPT FROM old_rejects)
 UNION ALL
-SELECT 'dataset changed', NULL, NULL, format('{{}}: {{}} hemes to {{}}', dataset, count(a.heme_id), count(b.heme_id))
+SELECT 'dataset changed', NULL, NULL,
+    format('{{}}: {{}} hemes to {{}}', dataset, count(a.heme_id), count(b.heme_id))
 FROM old_dataset_members a FULL JOIN new_dataset_members b USING (dataset, heme_id)
 GROUP BY dataset HAVING bool_or(a.heme_id IS NULL OR b.heme_id IS NULL)
 ORDER BY ALL

@@ -19,7 +19,10 @@ _N_SHOWN = 5
 def contents(snapshot: Snapshot) -> str:
     [counts] = rows(snapshot, _COUNTS)
     kind = "synthetic " * snapshot.layout.origin().is_synthetic
-    return f"The lake holds {counts['hemes']} {kind}hemes from {counts['entries']} entries, and {counts['rejects']} rejects."
+    return (
+        f"The lake holds {counts['hemes']} {kind}hemes from {counts['entries']} entries, and "
+        f"{counts['rejects']} rejects."
+    )
 
 
 def status(layout: Layout) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Settings(_Section):
 def load_settings(root: Path) -> Settings:
     path = root / "params.yaml"
     try:
-        return Settings.model_validate(path.exists() and YAML(typ="safe").load(path) or {})
+        return Settings.model_validate((path.exists() and YAML(typ="safe").load(path)) or {})
     except YAMLError as error:
         raise HemelakeError(f"{path} is not valid YAML: {error}") from error
     except ValidationError as error:

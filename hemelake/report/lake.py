@@ -38,11 +38,13 @@ def write_lake_report(layout: Layout, path: Path) -> None:
         status=overview.status(layout),
         functions=rows(
             snapshot,
-            "SELECT function, count(*) AS hemes, count(DISTINCT cluster_100) AS sequences, count(DISTINCT family) AS families FROM hemes GROUP BY 1 ORDER BY 2 DESC, 1",
+            "SELECT function, count(*) AS hemes, count(DISTINCT cluster_100) AS sequences, "
+            "count(DISTINCT family) AS families FROM hemes GROUP BY 1 ORDER BY 2 DESC, 1",
         ),
         funnels=rows(
             snapshot,
-            "SELECT dataset, description AS step, n_hemes, n_entries FROM funnels ORDER BY dataset, funnels.step",
+            "SELECT dataset, description AS step, n_hemes, n_entries FROM funnels ORDER BY "
+            "dataset, funnels.step",
         ),
         changes=changes and changes[:_N_CHANGES],
         change_tally=None if changes is None else tally(changes),

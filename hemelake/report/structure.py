@@ -21,7 +21,10 @@ from hemelake.report.page import write_page
 
 MAX_HEMES = 50
 _SHOWN_WITHIN, _BOND, _IRON_BOND = 4.5, 1.95, 2.6
-_FACTS = "title description organism method resolution comp_id heme_type axial_ligands thioether_residues cavity_volume coverage fe_displacement heme_from template_rmsd".split()
+_FACTS = (
+    "title description organism method resolution comp_id heme_type axial_ligands "
+    "thioether_residues cavity_volume coverage fe_displacement heme_from template_rmsd"
+).split()
 
 
 def write_structure_report(

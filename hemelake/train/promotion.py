@@ -136,7 +136,8 @@ def _judge(
     lost = [split for split, each in comparisons.items() if each["share_worse"] >= CLEARLY_WORSE]
     shown = lost[0] if lost else "family"
     reason = (
-        "loss {challenger_loss:.4f} against {champion_loss:.4f} for version {0} on {n_hemes:.0f} hemes of {1} folds; "
+        "loss {challenger_loss:.4f} against {champion_loss:.4f} for version {0} on "
+        "{n_hemes:.0f} hemes of {1} folds; "
         "better in {share_better:.0%} and worse in {share_worse:.0%} of resamples"
     ).format(champion.version, shown, **comparisons[shown])
     passes = not lost and (new == old or family["share_better"] >= CLEARLY_BETTER)

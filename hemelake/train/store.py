@@ -75,7 +75,8 @@ def _opened(layout: Layout) -> str:
             for table, columns in _PATH_COLUMNS.items():
                 for column in columns:
                     connection.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) WHERE instr({column}, :old) = 1",
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) "
+                        f"+ 1) WHERE instr({column}, :old) = 1",
                         {"old": f"{old}/", "new": f"{home}/"},
                     )
     return _uri(database)

@@ -55,7 +55,8 @@ class Trained:
         card = Card.model_validate_json((folder / "card.json").read_bytes())
         if card.feature_version != FEATURE_VERSION:
             raise HemelakeError(
-                f"This {card.recipe.task} model was trained on version {card.feature_version} of the features, "
+                f"This {card.recipe.task} model was trained on version {card.feature_version} "
+                "of the features, "
                 f"and this hemelake makes version {FEATURE_VERSION}. `hemelake run` retrains it."
             )
         model, neighbour = card.recipe.new_model(), card.recipe.with_model("neighbour").new_model()

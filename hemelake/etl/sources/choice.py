@@ -30,7 +30,8 @@ def chosen_origin(layout: Layout, source: Place, annotations: Place) -> Origin:
     if layout.exists and origin.is_synthetic != remembered.is_synthetic:
         holds = "the synthetic example" if remembered.is_synthetic else "real data"
         raise HemelakeError(
-            f"{layout.root} holds {holds}. Real and synthetic data never share a lake: give --lake another folder."
+            f"{layout.root} holds {holds}. Real and synthetic data never share a lake: give "
+            "--lake another folder."
         )
     return origin
 

@@ -58,7 +58,8 @@ def download(
                 failures[entry] = cause
             if streak >= _GIVE_UP_AFTER:
                 raise SourceError(
-                    f"{streak} downloads in a row failed: {cause}. Files already fetched are kept; run again later."
+                    f"{streak} downloads in a row failed: {cause}. Files already fetched are "
+                    "kept; run again later."
                 )
     finally:
         pool.shutdown(cancel_futures=True)

@@ -69,7 +69,8 @@ class Pdbj:
 
         except SourceError as error:
             raise SourceError(
-                f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try again later, or use --source FOLDER."
+                f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try "
+                "again later, or use --source FOLDER."
             ) from error
         revisions = {}
         # Both values become part of a file's name, so nothing else is let through.

@@ -151,7 +151,8 @@ def _forecast(study: Study, arms: list[Arm]) -> None:
 
         minutes = math.ceil(work * seconds_per_voxel() / 60)
         say(
-            f"{len(pending)} folds to train: up to about {minutes} min here. Finished folds are kept if you stop."
+            f"{len(pending)} folds to train: up to about {minutes} min here. Finished folds "
+            "are kept if you stop."
         )
     else:
         say("No CNN is left to train, so this takes a few minutes at most.")

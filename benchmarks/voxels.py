@@ -75,10 +75,12 @@ def main(corpus: Path, lake: Path) -> None:
             continue
         calls[library.__name__[1:]] = [prepare(pocket.xyz, pocket.element) for pocket in pockets]
     for name, own in calls.items():
+        pairs = zip(own, calls["hemelake"], strict=True)
         print(
-            f"{name}: "
-            f"{sum(((call() > 0) != ours()).sum() for call, ours in zip(own, calls['hemelake'], strict=True))} "
-            "voxels differ from hemelake's"
+            name,
+            "differs in",
+            sum(((call() > 0) != ours()).sum() for call, ours in pairs),
+            "voxels",
         )
     seconds = medians(
         {name: lambda own=own: [call() for call in own] for name, own in calls.items()}, 9

@@ -12,6 +12,7 @@ from hemelake.features.distortion import MODES
 from tests import corpus_checks as checks
 from tests.pdbj_standin import StandIn
 from tests.support import CORPUS, measured, needs_corpus
+from tests.test_docs import blocks
 from tests.test_structure_files import assert_same_heme
 
 pytestmark = needs_corpus
@@ -110,3 +111,7 @@ def test_a_moved_file_with_stale_operators_and_no_heme_names(entry):
             atom.name = f"X{names[atom.name]}"
     for found, heme in zip(measured(structure).hemes, expected, strict=True):
         assert_same_heme(found, heme)
+
+
+def test_each_sql_example_finds_rows(corpus):
+    assert all(len(corpus.sql(text)) for text in blocks("docs/sql.md", "sql"))

@@ -86,7 +86,8 @@ def train(
     state = "registered" if row["is_new"] else "already registered, from the same data and code"
     click.echo(
         printable(
-            "{task} version {version} is {0}.\n  {scores}\n`hemelake promote {task} {version}` tries it against the champion.".format(
+            "{task} version {version} is {0}.\n  {scores}\n"
+            "`hemelake promote {task} {version}` tries it against the champion.".format(
                 state, **row
             )
         )

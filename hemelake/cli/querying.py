@@ -1,5 +1,6 @@
 """Commands that read a lake."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -27,7 +28,7 @@ def sql(text: str, layout: Layout, at: str | None, form: str | None, output: Pat
     snapshot = open_snapshot(layout, at)
     if layout.origin().is_synthetic:
         say("This lake holds synthetic data.")
-    with query(snapshot, click.get_text_stream("stdin").read() if text == "-" else text) as result:
+    with query(snapshot, sys.stdin.read() if text == "-" else text) as result:
         if output and chosen_format(form, output) == "parquet":
             import pyarrow.parquet as pq
 

@@ -125,7 +125,7 @@ def _with_folds(name: str, selection: Selection, hemes: Rows) -> Rows:
         for row in hemes
     ]
     linked = components(sorted({row["cluster_100"] for row in hemes}), links)
-    rows = [
+    rows: Rows = [
         row
         | {
             "dataset": name,

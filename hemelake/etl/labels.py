@@ -17,7 +17,7 @@ def build_labels(root: Path) -> None:
         by_chain(annotations, kind) for kind in ("ec", "go", "keyword", "description")
     )
     entries = {row["pdb_id"]: row for row in read_table(root, "entries").to_pylist()}
-    chains = defaultdict(dict)
+    chains: dict[str, dict[str, dict]] = defaultdict(dict)
     for row in read_table(
         root, "chains", ["pdb_id", "chain", "description", "mutation", "file_ec"]
     ).to_pylist():

@@ -47,7 +47,7 @@ def site_descriptors(protein: Pocket) -> Array:
         is_ligated.append(
             (squared_norms(donors - (0, 0, side * _AXIAL_HEIGHT)) < _AXIAL_REACH**2).any()
         )
-        probes = _OVER_THE_IRON + np.float32([0, 0, 4 * side])
+        probes = _OVER_THE_IRON + np.array([0, 0, 4 * side], np.float32)
         room.append((clearance(probes, protein.xyz, protein.element) > 1).mean())
     sulfurs = protein.xyz[protein.atom_name == b"SG"]
     n_links = (

@@ -57,7 +57,11 @@ class Lattice:
 def over_the_ring(*heights: float) -> Array:
     """Probes at these heights above and below each of FLAT_SITES."""
     return np.vstack(
-        [FLAT_SITES + np.float32([0, 0, side * height]) for height in heights for side in (1, -1)]
+        [
+            FLAT_SITES + np.array([0, 0, side * height], np.float32)
+            for height in heights
+            for side in (1, -1)
+        ]
     )
 
 

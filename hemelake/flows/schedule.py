@@ -3,6 +3,7 @@
 import asyncio
 import os
 from datetime import UTC, datetime
+from typing import Any
 
 from hemelake.console import say
 from hemelake.errors import HemelakeError
@@ -41,7 +42,7 @@ def serve(layout: Layout, cron: str, ui_port: int) -> None:
         os.environ["HEMELAKE_LAKE"] = str(layout.root)
 
         runner = Runner(f"hemelake-{lake_tag(layout)}", limit=1)
-        deployment = runner.add_flow(
+        deployment: Any = runner.add_flow(
             main_job,
             f"weekly-{lake_tag(layout)}",
             schedule=Cron(cron, timezone="UTC"),

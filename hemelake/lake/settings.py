@@ -18,13 +18,13 @@ class _Section(BaseModel):
 class Training(_Section):
     model: str = "kernel"
     dataset: str = "broad"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 class Downloads(_Section):
-    connections: int = Field(4, ge=1, le=16)
-    attempts: int = Field(4, ge=1)
-    timeout_seconds: float = Field(120, gt=0)
+    connections: int = Field(default=4, ge=1, le=16)
+    attempts: int = Field(default=4, ge=1)
+    timeout_seconds: float = Field(default=120, gt=0)
     mirrors: list[str] | None = None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from hemelake.features.geometry import Array
 from hemelake.lake import overview
 from hemelake.lake.changes import differences, tally
 from hemelake.lake.layout import Layout
@@ -64,19 +65,22 @@ def _frame(snapshot: Snapshot, text: str, *parameters: str) -> pd.DataFrame:
         return result.df()
 
 
-def _arrays(task: Task, long: pd.DataFrame) -> list[Any]:
-    return [
-        long.pivot_table(name, "heme_id", "target")[list(task.targets)].to_numpy()
-        for name in ("observed", "predicted")
-    ]
+def _arrays(task: Task, long: pd.DataFrame) -> tuple[Array, Array]:
+    wide = long.pivot_table(["observed", "predicted"], "heme_id", "target")
+    return wide.observed[list(task.targets)].to_numpy(), wide.predicted[
+        list(task.targets)
+    ].to_numpy()
 
 
 def _champions(snapshot: Snapshot) -> Iterator[dict[str, Any]]:
     registry = Registry(snapshot.layout)
     for version in registry.champions():
-        recipe, metrics = recipe_of(version), registry.client.get_run(version.run_id).data.metrics
+        recipe, metrics = (
+            recipe_of(version),
+            registry.client.get_run(str(version.run_id)).data.metrics,
+        )
         task = recipe.load_task()
-        predictions = _frame(snapshot, "FROM predictions WHERE run_id = ?", version.run_id)
+        predictions = _frame(snapshot, "FROM predictions WHERE run_id = ?", str(version.run_id))
         splits = [split for split in task.splits if f"{split}/n_hemes" in metrics]
         yield {
             "task": task,

@@ -65,7 +65,9 @@ class Recipe(BaseModel):
 
     def new_model(self) -> Model:
         model_class = _plug_in("model", self.model)
-        allowed = {each.name: each.type for each in fields(model_class)[len(fields(Model)) :]}
+        allowed: dict[str, Any] = {
+            each.name: each.type for each in fields(model_class)[len(fields(Model)) :]
+        }
         options = {}
         for name, value in self.options.items():
             if name not in allowed:

@@ -122,9 +122,9 @@ class Registry(Store):
         )
 
     def folder(self, version: ModelVersion, scratch: str) -> Path:
-        if version.source.startswith("file:"):
+        if str(version.source).startswith("file:"):
             return Path(local_file_uri_to_path(version.source), _DATA)
-        return Path(self.client.download_artifacts(version.run_id, f"model/{_DATA}", scratch))
+        return Path(self.client.download_artifacts(str(version.run_id), f"model/{_DATA}", scratch))
 
     def load(self, version: ModelVersion) -> Trained:
         try:

@@ -52,7 +52,7 @@ class Task(ABC):
         return ((observed - predicted) ** 2).sum(axis=1)
 
     def operations(self) -> Array:
-        """For each of the ring's 16 symmetry operations, the matrix that acts on the targets; 0 if unknown."""
+        """For each symmetry operation of the ring, the matrix that acts on the targets; 0 if unknown."""
         return np.array([np.eye(len(self.targets))] * len(OPERATIONS))
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import gemmi
 import numpy as np
@@ -106,12 +107,12 @@ def _flattened(structure: gemmi.Structure) -> gemmi.FlatStructure:
         raise StructureError(f"a chain or atom name is over 7 characters long ({error})") from error
 
 
-def _names(letters: Array) -> Array:
+def _names(letters: Any) -> Array:
     letters = np.ascontiguousarray(letters).view(np.uint8)
     return letters.view("S8")[:, 0]
 
 
-def _upper(letters: Array) -> Array:
+def _upper(letters: Any) -> Array:
     letters = np.array(letters, np.uint8)
     letters[letters >= ord("a")] -= 32
     return _names(letters)

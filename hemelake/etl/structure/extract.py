@@ -44,7 +44,7 @@ def extract(text: str, entry_id: str, prefer_header_id: bool = False) -> Extract
         entry, molecules = read_header(structure, header)
         result = Extraction({"pdb_id": entry_id, **entry}, heavy_atoms(structure))
         _add_hemes(result, structure)
-        contacts = defaultdict(list)
+        contacts: dict[str, list[int]] = defaultdict(list)
         for heme in result.hemes:
             contacts[heme["host_chain"]] += heme.pop("host_contacts")
         chains = chain_rows(structure, result.atoms, molecules, contacts)

@@ -30,7 +30,7 @@ _SKELETON_NAMES = [name.encode() for name in ATOM_NAMES]
 # Side chains on C2A, C3A, C2B, ... C3D, as (carbons, oxygens).
 METHYL, VINYL, PROPIONATE, FORMYL, FARNESYL = (1, 0), (2, 0), (3, 2), (1, 1), (17, 1)
 PROTOHEME = (PROPIONATE, METHYL, METHYL, VINYL, METHYL, VINYL, METHYL, PROPIONATE)
-HEME_TYPES = {
+HEME_TYPES: dict[tuple[tuple[int, int], ...], str] = {
     PROTOHEME: "b",
     (*PROTOHEME[:3], FARNESYL, *PROTOHEME[4:]): "o",
     (PROPIONATE, FORMYL, METHYL, FARNESYL, *PROTOHEME[4:]): "a",
@@ -58,7 +58,7 @@ def find_porphyrins(atoms: Atoms) -> tuple[list[Porphyrin], dict[int, str]]:
     table = atoms.table
     nitrogens = np.flatnonzero((table.element == NITROGEN) & (table.kind == LIGAND))
     found = []
-    for iron in np.flatnonzero(table.element == IRON):
+    for iron in np.flatnonzero(table.element == IRON).tolist():
         held = nitrogens[squared_norms(table.xyz[nitrogens] - table.xyz[iron]) < _IRON_REACH**2]
         residues, counts = np.unique(atoms.residue[held], return_counts=True)
         own = atoms.residue[iron]

@@ -101,7 +101,7 @@ def _axial_ligands(pocket: Pocket, iron: Array) -> list[Row]:
 def _thioethers(contacts: Pocket, vinyls: list[Array]) -> list[str]:
     sulfurs = contacts[(contacts.element == SULFUR) & (contacts.residue_name == b"CYS")]
     is_bonded = (squared_distances(sulfurs.xyz, np.vstack(vinyls)) < _THIOETHER**2).any(axis=1)
-    return sulfurs[is_bonded].residue_labels().tolist()
+    return sulfurs[np.flatnonzero(is_bonded)].residue_labels().tolist()
 
 
 def _host_chain(ligands: list[Row], contacts: Pocket) -> str | None:

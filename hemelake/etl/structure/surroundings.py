@@ -53,7 +53,8 @@ def completed(
     present: Array,
 ) -> tuple[Pocket, str]:
     """The pocket with any symmetry copies that touch the heme, and the `assembly` column's value."""
-    touching, others = [], []
+    touching: list[Pocket] = []
+    others: list[Pocket] = []
     for number, (operator, members) in enumerate(_operators(anchor, atoms, structure), 1):
         rotation, shift = operator[:3, :3], operator[:3, 3]
         seen_from = Frame((frame.origin - shift) @ rotation, frame.axes @ rotation)

@@ -4,6 +4,8 @@ A grid is about 2% occupied, so a row of outputs is the sum of a few rows of wei
 only in the processor's cache; the backward pass computes it again.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit, prange
 
@@ -13,9 +15,9 @@ WIDTH = 128
 _LANES = np.uint64(WIDTH)  # unsigned indices need no check for negative ones, so loops vectorise
 _TAPS = 4 * WIDTH
 _FAST = {"nsz", "contract", "reassoc", "nnan", "ninf"}
-inlined = njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
-serial = njit(cache=True, fastmath=_FAST, error_model="numpy")
-parallel = njit(cache=True, parallel=True)
+inlined: Any = njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+serial: Any = njit(cache=True, fastmath=_FAST, error_model="numpy")
+parallel: Any = njit(cache=True, parallel=True)
 
 
 @serial

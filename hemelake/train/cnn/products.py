@@ -27,7 +27,7 @@ def _rows(matrix: Array, first: int, channel: int) -> Rows:
 
 @inlined
 def _chosen(matrix: Array, rows: Array, first: int, channel: int) -> Rows:
-    a, b, c, d = _four(rows, first)
+    a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
     return matrix[a, channel], matrix[b, channel], matrix[c, channel], matrix[d, channel]
 
 
@@ -145,8 +145,8 @@ def _backward_channel(
             weighted += gradient[k] * values[k]
             plain += gradient[k]
             target[k] = gradient[k] * scale
-        d_scale += weighted
-        d_shift += plain
+        d_scale += float(weighted)
+        d_shift += float(plain)
     return d_scale, d_shift
 
 

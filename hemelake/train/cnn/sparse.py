@@ -21,7 +21,7 @@ def _empty(*shape: int) -> Tensor:
 class SparseGrids:
     def __init__(self, grids: Tensor) -> None:
         threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         if torch.get_num_threads() != threads:  # numba's start resets the OpenMP that both share
             torch.set_num_threads(threads)
         self.channels, self.edge = grids.shape[1:3]

@@ -43,7 +43,7 @@ class Neighbour(Model):
         asked = features.astype(np.float32)
         best = np.full((len(asked), len(known)), -np.inf, np.float32)
         fitting = np.zeros(best.shape, np.uint8)
-        for operation in np.flatnonzero(self.task.operations().any(axis=(1, 2))):
+        for operation in np.flatnonzero(self.task.operations().any(axis=(1, 2))).tolist():
             shared = _SHAPE.view(asked, operation) @ known.T
             fitting[shared > best] = operation
             np.maximum(best, shared, out=best)

@@ -130,7 +130,7 @@ def _shortened(arm: Arm, epochs: int | None) -> Arm:
 
 
 def _forecast(study: Study, arms: list[Arm]) -> None:
-    pending = {}
+    pending: dict[str, tuple[Any, int, int]] = {}
     for arm in arms:
         with suppress(TooLittleDataError):
             pending |= {

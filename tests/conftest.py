@@ -7,7 +7,11 @@ from hypothesis import settings
 from hemelake import Lake
 from hemelake.flows.servers import prefect_server
 from hemelake.lake.layout import Layout
-from tests.support import write_archive
+from hemelake.lake.snapshots import open_snapshot
+from hemelake.train.study import Study
+from tests.support import HAS_TORCH, write_archive
+
+collect_ignore_glob = [] if HAS_TORCH else ["test_cnn*.py"]
 
 settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -46,3 +50,8 @@ def lake(built, tmp_path):
 @pytest.fixture
 def source(archive, tmp_path):
     return shutil.copytree(archive, tmp_path / "source")
+
+
+@pytest.fixture
+def study(lake):
+    return Study(open_snapshot(lake.layout))

@@ -4,6 +4,7 @@ import gzip
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,13 @@ from hemelake.lake.snapshots import open_snapshot
 
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT.parent / "shared/corpus"
+HAS_TORCH = bool(find_spec("torch") and find_spec("numba"))
 COMMAND = [sys.executable, "-m", "hemelake"]
 
 needs_corpus = pytest.mark.skipif(
     not CORPUS.is_dir(), reason="the corpus of real entries is absent"
 )
+needs_torch = pytest.mark.skipif(not HAS_TORCH, reason="the `cnn` extra is not installed")
 
 
 def cli(*arguments, check=True, cwd=None, **environment):

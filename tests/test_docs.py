@@ -12,7 +12,7 @@ from hemelake.cli import cli as commands
 from hemelake.etl.sources.synthetic import synthetic_entry
 from hemelake.lake.settings import Settings, load_settings
 from tests.column_reference import PATH, column_reference
-from tests.support import ROOT, cli
+from tests.support import ROOT, cli, needs_torch
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -39,6 +39,7 @@ def test_links_and_command_lines_are_valid(page):
         commands.commands[name].make_context(name, arguments)
 
 
+@needs_torch
 def test_the_python_examples(lake, tmp_path):
     (tmp_path / "model.cif").write_text(synthetic_entry(1).mmcif())
     examples = [

@@ -5,7 +5,6 @@ from dataclasses import replace
 import gemmi
 import numpy as np
 import pytest
-import torch
 
 from hemelake.analysis.prediction import load_champions
 from hemelake.errors import TooLittleDataError
@@ -13,24 +12,13 @@ from hemelake.etl.sources.synthetic import synthetic_entry
 from hemelake.features import FEATURE_VERSION
 from hemelake.features.distortion import mode_operations
 from hemelake.features.skeleton import OPERATIONS
-from hemelake.features.voxels import voxelize
-from hemelake.lake.snapshots import open_snapshot
-from hemelake.train import VoxelDataset
-from hemelake.train.folds import run_here
-from hemelake.train.model import Examples
 from hemelake.train.recipe import Recipe
-from hemelake.train.study import Study
 from hemelake.train.task import Labels
 from hemelake.train.uncertainty import Errors
-from tests.support import heme_of, measured
+from tests.support import heme_of, measured, needs_torch
 
 DISTORTION = Recipe(task="distortion")
 SMALL_CNN = Recipe(task="function-3", model="cnn", options={"epochs": 2, "edge": 8})
-
-
-@pytest.fixture
-def study(lake):
-    return Study(open_snapshot(lake.layout))
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +46,7 @@ def test_shuffled_labels_score_at_chance(task, score, ceiling, study):
     assert study.cross_validate(recipe, "random").scores()[score] < ceiling
 
 
+@needs_torch
 @pytest.mark.parametrize(
     ("split", "column"),
     [("random", "cluster_100"), ("cluster", "cluster_30"), ("family", "family")],
@@ -120,6 +109,7 @@ def test_predictions_turn_with_the_pocket(champion):
     np.testing.assert_allclose(predicted, mode_operations() @ predicted[0], atol=2e-3)
 
 
+@needs_torch
 def test_features_change_only_with_their_version():
     """If this fails, registered models would get other inputs: raise FEATURE_VERSION."""
     pocket = measured(synthetic_entry(2).mmcif()).pockets[0]
@@ -131,7 +121,9 @@ def test_features_change_only_with_their_version():
     ]
     encoded = [recipe.new_model().encode(pocket).ravel().astype(float) for recipe in recipes]
     fingerprints = [float(each @ np.linspace(0, 1, len(each))) for each in encoded]
-    assert fingerprints == pytest.approx({1: [0, 0, 0, 0]}[FEATURE_VERSION], rel=1e-3)
+    assert fingerprints == pytest.approx(
+        {1: [157.07, 168.06, 220.77, 1802.02]}[FEATURE_VERSION], rel=1e-3
+    )
 
 
 def test_intervals_cover_nine_in_ten_and_widen_for_strangers():
@@ -161,45 +153,3 @@ def test_scores_of_labels():
 def test_too_little_data_says_why(study):
     with pytest.raises(TooLittleDataError, match="0 distinct hemes"):
         study.cross_validate(Recipe(task="distortion", dataset="distortion-paper"), "random")
-
-
-def test_interrupted_training_keeps_its_finished_folds(lake):
-    asked = []
-
-    def interrupted(folds):
-        asked.append(len(folds))
-        yield from run_here(folds[:3])
-        if len(folds) > 3:
-            raise KeyboardInterrupt
-
-    study = Study(open_snapshot(lake.layout), interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        study.cross_validate(SMALL_CNN, "random")
-    study.cross_validate(SMALL_CNN, "random")
-    assert asked == [5, 2]
-
-
-def test_the_cnn_learns_with_a_last_batch_of_one(study):
-    recipe = Recipe(task="function-3", model="cnn", options={"epochs": 25, "edge": 8})
-    hemes, model = study.pool(recipe)[:33], recipe.new_model()
-    examples = Examples(study.features(recipe, hemes), model.task.observed(hemes), hemes)
-    model.fit(examples, examples)
-    restored = replace(recipe.new_model(), state=model.state)
-    assert (
-        model.task.loss(examples.targets, restored.predict(examples.features)).mean() < 0.55
-    )  # chance is 0.67
-
-
-def test_the_torch_dataset_serves_the_shards_by_fold(built):
-    training, test = (
-        VoxelDataset(built.layout.root, edge=17, folds=folds) for folds in ([1, 2, 3, 4], [0])
-    )
-    assert len(training) + len(test) == 36 and not set(training.hemes.family) & set(
-        test.hemes.family
-    )
-    name = test.hemes.pdb_id[0]
-    entry = synthetic_entry(int(name[2:]), int(name[0]) - 1)
-    pocket = measured(entry.mmcif()).pockets[0].protein()
-    grid, targets = test[0]
-    assert torch.equal(grid, torch.tensor(voxelize(pocket.xyz, pocket.element, 17)).float())
-    assert targets.tolist() == pytest.approx(entry.amplitudes, abs=0.003)

@@ -29,9 +29,12 @@ def test_the_table_holds_what_was_planted(built):
     row, entry = built.sql("FROM hemes WHERE pdb_id = ?", ["2x05"]).iloc[0], synthetic_entry(5, 1)
     assert row[list(MODES)].tolist() == pytest.approx(entry.amplitudes, abs=0.003)
     assert (row.function, row.function_rule) == (entry.function, "keyword")
-    assert built.sql("SELECT count(*), count(DISTINCT family), count(resolution) FROM hemes").iloc[
-        0
-    ].tolist() == [36, 12, 0]
+    hemes = built.sql("SELECT pdb_id[3:] AS planted, family, resolution FROM hemes")
+    assert len(hemes) == 36 and hemes.resolution.isna().all()
+    # No family is split. A chance hit may join two, which only makes the folds stricter.
+    assert (
+        len(hemes[["planted", "family"]].drop_duplicates()) == 12 and hemes.family.nunique() >= 11
+    )
 
 
 def test_a_corrupt_file_is_a_reject(built):

@@ -90,7 +90,7 @@ def test_a_refit_that_got_worse_is_held(lake):
     root = lake.layout.root
     header = (root / "label_corrections.csv").read_text()
     swapped = lake.sql(
-        "SELECT pdb_id, if(function = 'ET', 'OR', 'ET') FROM hemes WHERE pdb_id < '3'"
+        "SELECT pdb_id, if(function = 'ET', 'OR', 'ET') FROM hemes WHERE function != 'OB'"
     ).to_numpy()
     (root / "label_corrections.csv").write_text(
         header + "".join(f"{entry},,,{function},\n" for entry, function in swapped)
@@ -121,27 +121,6 @@ def test_a_copy_works_alone_and_never_writes_to_the_original(lake, archive, tmp_
     assert state() == before
     shutil.rmtree(lake.layout.root)
     assert hemelake.predict(archive / "1x00.cif.gz", lake=copy).equals(expected)
-
-
-def test_the_cnn_is_trained_registered_and_applied(lake, archive):
-    cli(
-        "train",
-        "function-2",
-        "--model",
-        "cnn",
-        "--epochs",
-        1,
-        "--option",
-        "edge=6",
-        "--split",
-        "random",
-        "--device",
-        "cpu",
-        "--lake",
-        lake.layout.root,
-    )
-    lake.promote("function-2", force=True)
-    assert 0 < hemelake.predict(archive / "1x00.cif.gz", lake=lake).probability_ob_2[0] < 1
 
 
 @pytest.mark.parametrize(

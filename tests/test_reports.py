@@ -1,12 +1,10 @@
 import re
 
 import pandas as pd
-import pytest
 
 from hemelake.etl.sources.synthetic import synthetic_entry
 from hemelake.lake.snapshots import open_snapshot
 from hemelake.train.papers import catalogue, reproduction
-from hemelake.train.recipe import Recipe
 from hemelake.train.registry import Registry
 from hemelake.train.study import Study
 from tests.support import cli
@@ -68,14 +66,3 @@ def test_every_experiment_runs_or_says_why_and_shows_in_the_report(lake, tmp_pat
         and "cavity-clusters" in page
     )
     assert_self_contained(page)
-
-
-def test_discarding_empties_the_rim_or_the_core(built):
-    recipe, study = Recipe(task="function-2", model="cnn"), Study(open_snapshot(built.layout))
-    model, features = recipe.new_model(), study.features(recipe, study.pool(recipe)[:1])
-    model.predict = lambda packed: pd.DataFrame(
-        [[sum(int(byte).bit_count() for byte in packed.ravel())]]
-    ).to_numpy()
-    outside, inside = (counts[0, :, 0] for counts in model.extras(features).values())
-    assert outside[0] == inside[0] > 0 and outside[11] == 0
-    assert (outside[1:] + inside[:0:-1]).tolist() == pytest.approx([inside[0]] * 11)

@@ -6,6 +6,6 @@ from hemelake.errors import HemelakeError
 
 if not (find_spec("torch") and find_spec("numba")):
     raise HemelakeError(
-        "This needs torch and numba. In hemelake's checkout run `pip install '.[cnn]'`; for a CPU "
-        "build, first `pip install torch --index-url https://download.pytorch.org/whl/cpu`."
+        "This needs torch and numba. In hemelake's checkout run `pip install '.[cnn]'`. "
+        "Without a GPU, install PyTorch's CPU build first, to avoid downloading CUDA."
     )

@@ -6,8 +6,8 @@ from tests.support import ROOT
 PATH = ROOT / "docs/tables.md"
 _HEAD = """# Tables
 
-Generated from `hemelake/lake/schema.py`. Missing values are NULL. `predictions` and `live_scores` lie beside the
-snapshots, so `--at` does not change them.
+Generated from `hemelake/lake/schema.py`. Missing values are NULL. `predictions` and `live_scores`
+lie beside the snapshots, so `--at` does not change them.
 """
 
 

@@ -12,7 +12,7 @@ LATTICE = _CUBE[squared_norms(_CUBE) < RADIUS**2].astype(np.float32)
 
 
 def cavity_bits(xyz: Array, element: Array, lattice: Array = LATTICE) -> Array:
-    """Which lattice points are free. Coordinates are relative to the iron; a point is 1 ų."""
+    """Which lattice points are free. Coordinates are relative to the iron; a point is 1 Å³."""
     reach = VDW_RADII[element] + CLEARANCE
     near = squared_norms(xyz) < (RADIUS + reach) ** 2
     return ~inside_any_sphere(lattice, xyz[near], reach[near])

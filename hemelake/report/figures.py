@@ -68,6 +68,6 @@ def among_known(known: pd.DataFrame, row: dict[str, Any]) -> Figure:
         values, own = known[name].abs(), abs(row[name])
         axes.hist(values, bins=40, color=_BLUE, alpha=0.6)
         axes.axvline(own, color=_RED)
-        axes.set(xlabel=f"|{name}|, Å" if name in MODES else "cavity volume, ų", yticks=[])
+        axes.set(xlabel=f"|{name}|, Å" if name in MODES else "cavity volume, Å³", yticks=[])
         axes.set_title(f"above {(values < own).mean():.0%} of the lake", fontsize=10)
     return figure

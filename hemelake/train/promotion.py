@@ -121,26 +121,29 @@ def _judge(
     pools = [
         _own_hemes(study, registry, each) if new == old else None for each in (challenger, champion)
     ]
-    comparisons = {}
-    try:
-        # Family folds cannot score a class with few families; cluster folds can, and may veto.
-        for split in ["family", *["cluster"] * ("cluster" in task.splits)]:
+    comparisons, fault = {}, "too few classes have three families"
+    # Family folds cannot score a class with few families. Cluster folds can, so they may veto.
+    for split in ["family", *["cluster"] * ("cluster" in task.splits)]:
+        try:
             sides = [
                 study.cross_validate(recipe, split, "broad", pool, fold_seed=0).scorable()
                 for recipe, pool in zip((new, old), pools, strict=True)
             ]
+        except TooLittleDataError as error:
+            fault = str(error)
+            continue
+        if len(sides[0].among(sides[1]).hemes):
             comparisons[split] = _compare(*sides)
-    except TooLittleDataError as error:
-        return Verdict(new == old, f"no paired comparison is possible: {error}")
-    family = comparisons["family"]
+    if not comparisons:
+        return Verdict(new == old, f"no paired comparison is possible: {fault}")
     lost = [split for split, each in comparisons.items() if each["share_worse"] >= CLEARLY_WORSE]
-    shown = lost[0] if lost else "family"
+    shown = [*lost, *comparisons][0]
     reason = (
         "loss {challenger_loss:.4f} against {champion_loss:.4f} for version {0} on "
         "{n_hemes:.0f} hemes of {1} folds; "
         "better in {share_better:.0%} and worse in {share_worse:.0%} of resamples"
     ).format(champion.version, shown, **comparisons[shown])
-    passes = not lost and (new == old or family["share_better"] >= CLEARLY_BETTER)
+    passes = not lost and (new == old or comparisons[shown]["share_better"] >= CLEARLY_BETTER)
     evidence = {
         f"{split}/{name}": value
         for split, each in comparisons.items()
@@ -164,8 +167,6 @@ def _own_hemes(study: Study, registry: Registry, version: ModelVersion) -> pd.Da
 
 def _compare(new: OutOfFold, old: OutOfFold) -> dict[str, float]:
     new, old = new.among(old), old.among(new)
-    if not len(new.hemes):
-        raise TooLittleDataError("no class has three families")
     challenger, champion = (each.task.loss(each.observed, each.predicted) for each in (new, old))
     sums = np.array(
         [

@@ -161,7 +161,11 @@ class Labels(Task):
 
     def scorable(self, observed: Array, families: Array) -> Array:
         classes = self.classes(observed)
-        return pd.Series(families).groupby(classes).transform("nunique").to_numpy() >= MIN_FAMILIES
+        is_spread = (
+            pd.Series(families).groupby(classes).transform("nunique").to_numpy() >= MIN_FAMILIES
+        )
+        # One class alone says nothing: always naming it would score 1.
+        return is_spread & (len(set(classes[is_spread])) > 1)
 
     def loss(self, observed: Array, predicted: Array) -> Array:
         """The Brier score, with each class weighing the same."""

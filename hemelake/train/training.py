@@ -148,6 +148,4 @@ def _headline(result: OutOfFold) -> str:
     task, scores = result.task, result.headline()
     if isinstance(task, Regression):
         return f"{result.split} R² " + "/".join(f"{value:.2f}" for value in scores.values())
-    # One class alone says nothing: always naming it would score 1.
-    is_telling = len(np.unique(result.observed, axis=0)) > 1
-    return f"{result.split} {task.headline[0]} {scores[task.headline[0]]:.3f}" if is_telling else ""
+    return f"{result.split} {task.headline[0]} {scores[task.headline[0]]:.3f}" if scores else ""

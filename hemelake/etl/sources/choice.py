@@ -9,7 +9,6 @@ from hemelake.etl.sources.addresses import Addresses
 from hemelake.etl.sources.catalog import Catalog
 from hemelake.etl.sources.folder import add_local_annotations, folder_catalog
 from hemelake.etl.sources.pdbj import Pdbj
-from hemelake.etl.sources.synthetic import write_example
 from hemelake.lake.layout import SYNTHETIC, Layout, Origin
 from hemelake.lake.settings import Downloads, load_settings
 
@@ -38,6 +37,8 @@ def chosen_origin(layout: Layout, source: Place, annotations: Place) -> Origin:
 
 def read_source(layout: Layout, origin: Origin, downloads: Downloads) -> Catalog:
     if origin.is_synthetic:
+        from hemelake.etl.sources.synthetic import write_example
+
         write_example(layout.raw / SYNTHETIC)
         catalog = folder_catalog(layout.raw / SYNTHETIC, layout.work)
     elif addresses := web_addresses(origin.source):

@@ -127,6 +127,7 @@ FORMS = {
     "legacy": legacy,
     "crlf": lambda s: mmcif(s).replace("\n", "\r\n"),
     "legacy crlf": lambda s: legacy(s).replace("\n", "\r\n"),
+    "carriage returns": lambda s: legacy(s).replace("\n", "\r"),
     "byte order mark": lambda s: "\ufeff" + mmcif(s),
     "no header": atoms_only,
     "blank chain": lambda s: atoms_only(s, lambda line: line[:21] + " " + line[22:]),

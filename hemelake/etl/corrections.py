@@ -106,6 +106,8 @@ def _number(text: str) -> int | None:
         return None
     if match := re.fullmatch(r"([+-]?\d+)(?:[.,]0{1,2})?", text.replace("−", "-")):
         return int(match[1])
+    if re.fullmatch(r"-?\d\.\d+E\+0[0-4]", text) and float(text).is_integer():
+        return int(float(text))
     raise ValueError(f"the residue number {text!r} is not a plain whole number")
 
 

@@ -52,4 +52,6 @@ def status(layout: Layout) -> dict[str, Any]:
 
 def _described(run: dict[str, str]) -> str:
     where = f" at the step '{run['step']}'" if "step" in run and run["state"] != "completed" else ""
-    return f"{run['started']} {run['command']} {run['state']}{where}. {' '.join(run['detail'].split())}".strip()
+    return " ".join(
+        f"{run['started']} {run['command']} {run['state']}{where}. {run['detail']}".split()
+    )

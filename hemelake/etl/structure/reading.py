@@ -1,6 +1,7 @@
 """mmCIF or legacy PDB, gzipped or not, into a gemmi structure."""
 
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
@@ -39,7 +40,7 @@ def read_text(path: Path) -> str:
         raise StructureError(f"cannot be read ({error.strerror})") from error
     if size > MAX_BYTES:
         raise StructureError(f"larger than the limit of {MAX_BYTES >> 20} MiB, uncompressed")
-    return b"".join(chunks).decode("utf-8-sig", errors="replace")
+    return io.TextIOWrapper(io.BytesIO(b"".join(chunks)), "utf-8-sig", errors="replace").read()
 
 
 def read_structure(text: str) -> tuple[gemmi.Structure, gemmi.cif.Block | str]:
@@ -54,7 +55,7 @@ def read_structure(text: str) -> tuple[gemmi.Structure, gemmi.cif.Block | str]:
         else:
             header, structure = text, _read_legacy(text)
     except (RuntimeError, ValueError) as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = re.sub(r"^string:(\d+)\S*", r"line \1:", " ".join(str(error).split()))[:200]
         raise StructureError(f"truncated or malformed: {cause}") from error
     if not len(structure) or not structure[0].count_atom_sites():
         raise StructureError("holds no atoms: not an mmCIF or PDB structure, or cut short")

@@ -126,6 +126,7 @@ def test_an_emptied_source_publishes_nothing(lake, source):
 
 
 def test_a_colleague_gets_the_same_lake(lake, tmp_path):
+    (lake.layout.root / "params.yaml").write_text("")  # every setting is optional
     dvc(lake.layout.root, "remote", "add", "--default", "team", str(tmp_path / "remote"))
     lake.refresh()
     dvc(lake.layout.root, "push")

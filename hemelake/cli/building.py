@@ -3,6 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -94,7 +95,8 @@ def schedule(layout: Layout, cron: str, port: int) -> None:
     """Do `run` after each PDB release, until stopped."""
     from hemelake.flows.schedule import serve
 
-    serve(layout, cron, port)
+    with suppress(KeyboardInterrupt):
+        serve(layout, cron, port)
 
 
 @click.command()
@@ -113,7 +115,8 @@ def ui(layout: Layout, mlflow_port: int, prefect_port: int) -> None:
     ):
         click.echo(f"MLflow:  {mlflow}\nPrefect: {prefect.removesuffix('/api')}")
         say("Ctrl-C stops them.")
-        threading.Event().wait()
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
 
 
 @click.command()

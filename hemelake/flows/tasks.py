@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import quote
 
 from hemelake.console import track
 from hemelake.errors import HemelakeError
@@ -29,25 +29,18 @@ def step(name: str, action: Callable[[], T]) -> T:
     return task(name=name, cache_policy=NO_CACHE)(lambda: action())()
 
 
-@task(
-    name="extract",
-    task_run_name="extract {label}",
-    retries=2,
-    retry_delay_seconds=1,
-    cache_policy=NO_CACHE,
-)
-def _extract(batch: Batch, label: str, is_on_cluster: bool) -> None:
-    if is_on_cluster:
-        extract_batch(batch)
-    else:
-        process_pool().submit(extract_batch, batch).result()
+@task(task_run_name="{label}", cache_policy=NO_CACHE)
+def _work(action: Callable[[], Any], label: str) -> Any:
+    """Prefect and Dask both take arguments apart, which is slow. A function they leave whole."""
+    return action()
 
 
-@task(name="fold", task_run_name="{label}", cache_policy=NO_CACHE)
-def _fold(fold: "Fold", label: str) -> dict[str, Array]:
-    from hemelake.train.folds import run_fold
+_extract = _work.with_options(name="extract", retries=2, retry_delay_seconds=1)
+_fold = _work.with_options(name="fold")
 
-    return run_fold(fold)
+
+def _extract_in_a_process(batch: Batch) -> None:
+    process_pool().submit(extract_batch, batch).result()
 
 
 @dataclass(frozen=True)
@@ -83,13 +76,9 @@ class Compute:
     def extract(self, batches: list[Batch]) -> None:
         note_step("extract")
         todo = [batch for batch in batches if not batch.is_done]
-        submit: Any = _extract.submit
+        work = extract_batch if self.scheduler else _extract_in_a_process
         futures = [
-            submit(
-                quote(batch),
-                f"{batch.n_files} files, batch {i + 1} of {len(todo)}",
-                bool(self.scheduler),
-            )
+            _extract.submit(partial(work, batch), f"extract batch {i + 1} of {len(todo)}")
             for i, batch in enumerate(todo)
         ]
 
@@ -102,14 +91,16 @@ class Compute:
             pass
 
     def run_folds(self, folds: "list[Fold]") -> Iterator[dict[str, Array]]:
-        labels = [
-            f"{fold.recipe.task} {fold.recipe.model}, fold {i + 1} of {len(folds)}"
+        from hemelake.train.folds import run_fold
+
+        jobs = [
+            (
+                partial(run_fold, fold),
+                f"{fold.recipe.task} {fold.recipe.model}, fold {i + 1} of {len(folds)}",
+            )
             for i, fold in enumerate(folds)
         ]
-        run: Any = _fold
         if self.scheduler:
-            futures = [
-                run.submit(quote(fold), label) for fold, label in zip(folds, labels, strict=True)
-            ]
+            futures = [_fold.submit(*job) for job in jobs]
             return (future.result() for future in futures)
-        return (run(quote(fold), label) for fold, label in zip(folds, labels, strict=True))
+        return (_fold(*job) for job in jobs)

@@ -39,7 +39,7 @@ stages:
       - ingest/sites.parquet
       - tables/labels.parquet
       - tables/sequences.parquet
+      - params.yaml
     params:
-      - datasets
       - code.json: [datasets]
     outs: [tables/hemes.parquet, tables/dataset_members.parquet, tables/funnels.parquet]

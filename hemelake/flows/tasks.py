@@ -26,7 +26,7 @@ T = TypeVar("T")
 def step(name: str, action: Callable[[], T]) -> T:
     """Runs here and now, as a named task."""
     note_step(name)
-    return task(name=name, cache_policy=NO_CACHE)(lambda: action())()
+    return task(name=name, task_run_name=name, cache_policy=NO_CACHE)(lambda: action())()
 
 
 @task(task_run_name="{label}", cache_policy=NO_CACHE)

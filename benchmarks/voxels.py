@@ -1,4 +1,4 @@
-"""Four channels at edge 24, beside whichever other voxelizers are installed."""
+"""Four channels at edge 24, beside molvoxel's numba form."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -19,10 +19,12 @@ def _hemelake() -> Prepare:
     return lambda xyz, element: lambda: voxelize(xyz, element, 24)
 
 
-def _molvoxel() -> Prepare:
+def _molvoxel(**settings: int) -> Prepare:
     import molvoxel
 
-    voxelizer = molvoxel.create_voxelizer(1.0, 24, "atom-wise", "binary", library="numba")
+    voxelizer = molvoxel.create_voxelizer(
+        1.0, 24, "atom-wise", "binary", library="numba", **settings
+    )
     grid = voxelizer.get_empty_grid(4)
 
     def prepare(xyz: Array, element: Array) -> Callable[[], Array]:
@@ -37,43 +39,21 @@ def _molvoxel() -> Prepare:
     return prepare
 
 
-def _molgrid() -> Prepare:
-    import molgrid
-
-    maker, grid = (
-        molgrid.GridMaker(resolution=1.0, dimension=23.0, binary=True),
-        np.zeros((4, 24, 24, 24), np.float32),
-    )
-    view = molgrid.Grid4f(grid)
-
-    def prepare(xyz: Array, element: Array) -> Callable[[], Array]:
-        arrays = (
-            xyz,
-            np.searchsorted(CHANNEL_ELEMENTS, element).astype(np.float32),
-            VDW_RADII[element] / 2,
-        )
-        atoms = molgrid.CoordinateSet(
-            molgrid.Grid2f(arrays[0]), molgrid.Grid1f(arrays[1]), molgrid.Grid1f(arrays[2]), 4
-        )
-        return lambda: maker.forward((0, 0, 0), atoms, view) or grid
-
-    return prepare
-
-
 def main(corpus: Path, lake: Path) -> None:
     pockets = [
         read_sites(path, path.name)[0].pocket.protein()
         for path in structure_files(corpus / "archive")[::10]
     ]
     pockets = [pocket[np.isin(pocket.element, CHANNEL_ELEMENTS)] for pocket in pockets]
-    calls = {}
-    for library in (_hemelake, _molvoxel, _molgrid):
-        try:
-            prepare = library()
-        except ImportError as error:
-            print(f"{library.__name__[1:]} cannot be imported: {error}")
-            continue
-        calls[library.__name__[1:]] = [prepare(pocket.xyz, pocket.element) for pocket in pockets]
+    libraries = {
+        "hemelake": _hemelake(),
+        "molvoxel": _molvoxel(),
+        "molvoxel, one block": _molvoxel(blockdim=24),
+    }
+    calls = {
+        name: [prepare(each.xyz, each.element) for each in pockets]
+        for name, prepare in libraries.items()
+    }
     for name, own in calls.items():
         pairs = zip(own, calls["hemelake"], strict=True)
         print(

@@ -108,7 +108,10 @@ def test_a_heme_is_placed_from_a_template(built, tmp_path):
     )
     path = saved(apo, tmp_path / "apo.pdb")
     placed = hemelake.predict(path, heme_from=holo, lake=built).iloc[0]
-    assert placed.heme_from == "9x04_A_201" and pd.isna(placed.ruffling)
+    assert (
+        placed.heme_from == "9x04_A_201"
+        and pd.isna([placed.ruffling, placed.predicted_ruffling_low]).all()
+    )
     assert placed.predicted_ruffling == pytest.approx(
         hemelake.predict(holo, lake=built).predicted_ruffling[0], abs=0.005
     )

@@ -14,6 +14,7 @@ from tests.support import cli
     "text",
     [
         "COPY hemes TO '{root}/tables/hemes.parquet'",
+        "COPY (PIVOT hemes ON function USING count(*)) TO '{root}/out.csv'",
         "DELETE FROM hemes",
         "SELECT 1; COPY hemes TO '{root}/out.csv'",
         "SET enable_external_access = true",
@@ -23,7 +24,7 @@ from tests.support import cli
     ],
 )
 def test_sql_cannot_write_or_read_other_files(text, lake):
-    with pytest.raises(HemelakeError, match=r"read-only|Permission"):
+    with pytest.raises(HemelakeError, match=r"read-only|Permission|Parser Error"):
         lake.sql(text.format(root=lake.layout.root))
 
 

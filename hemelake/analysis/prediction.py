@@ -96,7 +96,10 @@ def _merged(site: Site, answers: list[dict[str, Any]], champions: Champions) -> 
             if name.startswith(("predicted_", "probability_")):
                 if (column := name.removeprefix("predicted_")) in site.row:
                     row[column] = site.row[column]
-                row[name] = value
+                # Intervals were calibrated on true frames, and would be far too narrow for a placed one.
+                row[name] = (
+                    None if "heme_from" in row and name.endswith(("_low", "_high")) else value
+                )
     widest, _ = max(
         zip(answers, champions.values(), strict=True), key=lambda pair: len(pair[1].hemes)
     )

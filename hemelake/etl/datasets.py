@@ -13,7 +13,7 @@ from hemelake.etl.hemes import hemes_table
 from hemelake.etl.selections import Cull, Keep, Selection, selections
 from hemelake.lake.folds import SPLITS, assign_folds
 from hemelake.lake.parquet import as_table, read_table, write_table
-from hemelake.lake.query import open_duckdb, parse
+from hemelake.lake.query import open_duckdb, read_only
 from hemelake.lake.schema import TABLES
 from hemelake.lake.settings import load_settings
 
@@ -96,8 +96,7 @@ def build_datasets(root: Path) -> None:
 def _matching(database: duckdb.DuckDBPyConnection, name: str, step: Keep) -> set[str]:
     text = f"SELECT heme_id FROM hemes WHERE (\n{step.condition}\n)"
     try:
-        parse(text)
-        return {heme_id for (heme_id,) in database.execute(text).fetchall()}
+        return {heme_id for (heme_id,) in database.execute(read_only(text)).fetchall()}
     except (duckdb.Error, HemelakeError) as error:
         raise HemelakeError(
             f"params.yaml: the dataset {name!r} needs one SQL condition on `hemes`. {error}"

@@ -43,15 +43,17 @@ def open_duckdb(tables: dict[str, list[Path]]) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def parse(text: str) -> list[duckdb.Statement]:
-    statements = duckdb.extract_statements(text)
-    # A PIVOT first creates a type for its columns, in a statement with no text of its own.
-    own = [each for each in statements if each.type != duckdb.StatementType.CREATE or each.query]
-    if len(own) != 1 or own[0].type != duckdb.StatementType.SELECT:
+def read_only(text: str) -> str:
+    """The text to execute. DuckDB lets SQL write to the files that it may read, so only queries pass."""
+    kinds = [statement.type for statement in duckdb.extract_statements(text)]
+    if kinds == [duckdb.StatementType.MULTI]:
+        # Any statement with a PIVOT in it has this type, but only a query can stand in brackets.
+        return f"FROM (\n{text.rstrip().rstrip(';')}\n)"
+    if kinds != [duckdb.StatementType.SELECT]:
         raise HemelakeError(
             "SQL on a lake is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW."
         )
-    return statements
+    return text
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def query(
     }
     names = [name for name in ALL_TABLES if name in words or lists_tables]
     try:
-        parse(text)
+        text = read_only(text)
         with open_duckdb({name: _files(snapshot, name) for name in names}) as connection:
             yield connection.execute(text, parameters)
     except duckdb.CatalogException as error:

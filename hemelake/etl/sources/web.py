@@ -67,9 +67,8 @@ class Web:
             with self._client.stream("GET", url, params=parameters) as reply:
                 status = f"{url} answered {reply.status_code} {reply.reason_phrase}"
                 if reply.status_code in (408, 429) or reply.is_server_error:
-                    self._quiet_until[host] = time.monotonic() + _seconds(
-                        reply.headers.get("Retry-After", "0")
-                    )
+                    until = time.monotonic() + _seconds(reply.headers.get("Retry-After", "0"))
+                    self._quiet_until[host] = max(until, self._quiet_until.get(host, 0))
                     raise _PassingError(status)
                 if not reply.is_success:
                     raise SourceError(status)

@@ -64,7 +64,9 @@ def test_the_stand_in_gives_the_folders_hemes(corpus, tmp_path):
     [("1hrc", 366), ("351c", 414), ("1ycc", 361), ("1a6m", 585), ("1cpo", 457)],
 )
 def test_povmes_counts_on_its_own_lattice(entry, expected):
-    table = measured(text_of(entry)).atoms.table
+    structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text_of(entry))[0])
+    structure.remove_alternative_conformations()  # POVME was given the first, not the most occupied
+    table = measured(structure).atoms.table
     iron, protein = table.xyz[table.element == 26][0], table.protein()
     points = np.indices((17, 17, 17)).reshape(3, -1).T - 8 + np.floor(iron) - iron
     points = points[np.linalg.norm(points, axis=1) < 8.5]

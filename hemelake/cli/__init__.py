@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that quick ones stay quick."""
 
 import os
+import sqlite3
 import sys
 
 import click
@@ -35,4 +36,13 @@ def main() -> None:
             else ""
         )
         say(f"Error: {where}{error.strerror or error}")
+        sys.exit(1)
+    except Exception as error:
+        # MLflow and SQLAlchemy wrap what SQLite says of a full or read-only disk.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, sqlite3.OperationalError):
+            cause = cause.__cause__ or cause.__context__
+        if not cause:
+            raise
+        say(f"Error: the lake's MLflow database cannot be used: {cause}.")
         sys.exit(1)

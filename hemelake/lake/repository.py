@@ -116,7 +116,8 @@ def dvc(layout: Layout, lock: int, *arguments: str) -> None:
         text=True,
     )
     if done.returncode:
-        cause = f"dvc {arguments[0]} failed in {layout.root}:\n{done.stderr.strip()[-2000:]}"
+        told = done.stderr.partition("Having any troubles?")[0].strip()[-2000:]
+        cause = f"dvc {arguments[0]} failed in {layout.root}:\n{told}"
         raise HemelakeError(stage_error.read_text("utf-8") if stage_error.exists() else cause)
 
 

@@ -108,9 +108,11 @@ def predict(
         from hemelake.report.structure import write_structure_report
 
         kept = list(sites)
-        write_structure_report(report, layout, kept, list(predicted_rows(kept, champions)))
-        sites = iter(kept)
-    rows = list((explained_rows if explain else predicted_rows)(sites, champions))
+        predicted = list(predicted_rows(kept, champions))
+        write_structure_report(report, layout, kept, predicted)
+        rows = list(explained_rows(kept, champions)) if explain else predicted
+    else:
+        rows = list((explained_rows if explain else predicted_rows)(sites, champions))
     _finish(rows, inputs.failures, form, output, [] if explain else _PREDICTED)
 
 

@@ -7,7 +7,7 @@ from hemelake.errors import HemelakeError
 from hemelake.lake.query import rows
 from hemelake.train.registry import Registry, task_of
 from hemelake.train.results import by_target, write_results
-from hemelake.train.study import Study
+from hemelake.train.study import Study, applicable
 from hemelake.train.tracking import tracked
 
 
@@ -23,18 +23,15 @@ def score_arrivals(study: Study, registry: Registry) -> list[str]:
             say(f"No live scores for {task_of(version)}: {error}")
             continue
         task = trained.model.task
-        hemes = everything = study.dataset("broad")
+        everything = study.dataset("broad")
+        hemes = applicable(task, everything)
         scored = [
             row["heme_id"]
             for row in rows(
                 snapshot, "SELECT DISTINCT heme_id FROM live_scores WHERE task = ?", [task.name]
             )
         ]
-        hemes = hemes[
-            ~hemes.pdb_id.isin(trained.card.entries)
-            & ~hemes.heme_id.isin(scored)
-            & ~np.isnan(task.observed(hemes)).any(axis=1)
-        ]
+        hemes = hemes[~hemes.pdb_id.isin(trained.card.entries) & ~hemes.heme_id.isin(scored)]
         if not len(hemes):
             continue
         observed, predicted = (

@@ -98,7 +98,7 @@ class Study:
             [self.dataset(name) for name in (recipe.dataset, recipe.extra_dataset) if name]
         )
         hemes = hemes.sort_values(["heme_id", "is_scored"]).drop_duplicates("heme_id", keep="last")
-        return _applicable(recipe.load_task(), hemes)
+        return applicable(recipe.load_task(), hemes)
 
     def features(self, recipe: Recipe, hemes: pd.DataFrame) -> Array:
         model = recipe.new_model()
@@ -109,9 +109,6 @@ class Study:
         ):
             known[heme_id] = model.encode(pocket)
         return np.array([known[heme_id] for heme_id in hemes.heme_id])
-
-    def forget_features(self) -> None:
-        self._features.clear()
 
     def fit(self, recipe: Recipe) -> Model:
         model, pool = recipe.new_model(), self.pool(recipe)
@@ -138,7 +135,7 @@ class Study:
                 recipe.seed if fold_seed is None else fold_seed,
             )
         )
-        scored = _applicable(model.task, members[members.is_scored])
+        scored = applicable(model.task, members[members.is_scored])
         _require_enough(model.task, scored, name)
         pool = _usable(model, self.pool(recipe) if pool is None else pool)
         own_fold = pool.heme_id.map(members.set_index("heme_id").fold)
@@ -220,7 +217,7 @@ class Study:
         )
 
 
-def _applicable(task: Task, hemes: pd.DataFrame) -> pd.DataFrame:
+def applicable(task: Task, hemes: pd.DataFrame) -> pd.DataFrame:
     return hemes[~np.isnan(task.observed(hemes)).any(axis=1)].reset_index(drop=True)
 
 

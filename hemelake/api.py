@@ -2,20 +2,20 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hemelake.analysis.inputs import Inputs, Name, read_rows
+from hemelake import answers
+from hemelake.analysis.inputs import Inputs, Name
 from hemelake.errors import HemelakeError
 from hemelake.lake import changes, overview
 from hemelake.lake.layout import Layout
-from hemelake.lake.query import query
-from hemelake.lake.snapshots import history, open_snapshot
+from hemelake.lake.query import frame
+from hemelake.lake.snapshots import Commit, history, open_snapshot, snapshot_to_read
 
 if TYPE_CHECKING:
-    from hemelake.train.promotion import Verdict
+    from hemelake.train.gate import Verdict
     from hemelake.train.registry import Registry
     from hemelake.train.study import Study
 
@@ -26,18 +26,23 @@ class Lake:
     def __init__(self, path: Name | None = None) -> None:
         self.layout = Layout.at(path)
 
+    def __fspath__(self) -> str:
+        return str(self.layout.root)
+
+    def __repr__(self) -> str:
+        return f"Lake({str(self.layout.root)!r})"
+
     def sql(
         self, text: str, parameters: Sequence[Any] = (), *, at: str | None = None
     ) -> pd.DataFrame:
         """Read-only DuckDB SQL. `parameters` fill its question marks."""
-        with query(open_snapshot(self.layout, at), text, parameters) as result:
-            return result.df()
+        return frame(snapshot_to_read(self.layout, at), text, parameters)
 
     def status(self) -> dict[str, Any]:
         return overview.status(self.layout)
 
     def snapshots(self) -> pd.DataFrame:
-        return pd.DataFrame(history(self.layout), columns=["snapshot", "published", "summary"])
+        return pd.DataFrame(history(self.layout), columns=Commit._fields)
 
     def diff(self, old: str = "previous", new: str = "latest") -> pd.DataFrame:
         found = changes.differences(
@@ -51,11 +56,12 @@ class Lake:
         annotations: Name | None = None,
         *,
         accept_losses: bool = False,
+        offline: bool = False,
     ) -> list[str]:
-        """Returns the lines of the closing summary."""
-        from hemelake.flows.launch import launch
+        """Returns the lines of the closing summary. `offline` only applies the user's edits."""
+        from hemelake.flows.launch import refresh
 
-        return launch(self.layout, "refresh", source, annotations, accept_losses)
+        return refresh(self.layout, source, annotations, accept_losses, offline)
 
     def run(
         self,
@@ -77,9 +83,9 @@ class Lake:
         return Store(self.layout).uri
 
     def models(self) -> pd.DataFrame:
-        from hemelake.train.registry import LISTED, Registry
+        from hemelake.train.listing import LISTED, registered
 
-        return pd.DataFrame(Registry(self.layout).listing(), columns=LISTED)
+        return pd.DataFrame(map(dict, registered(self.layout)), columns=LISTED)
 
     def train(
         self,
@@ -134,42 +140,39 @@ class Lake:
 
     def rollback(self, task: str) -> int:
         """Returns the version that is champion again."""
-        from hemelake.flows.launch import with_study
+        from hemelake.flows.launch import writing_registry
         from hemelake.train.promotion import rollback
 
-        return int(
-            with_study(
-                self.layout, "rollback", lambda study, registry: rollback(study, registry, task)
-            ).version
-        )
+        with writing_registry(self.layout, "rollback") as registry:
+            return int(rollback(registry, task).version)
 
 
 def measure(
-    *structures: Name | Iterable[Name], source: str | None = None, lake: Name | Lake | None = None
+    *structures: Name | Iterable[Name],
+    source: str | None = None,
+    lake: Name | None = None,
+    report: Name | None = None,
 ) -> pd.DataFrame:
     """A row for each heme in these files, folders or PDB entries. Needs no lake.
 
     A file that fails gives a warning and a line in `attrs["failures"]`; if all fail, that is an error.
     """
-    inputs = _inputs(lake, source)
-    return _frame(chain.from_iterable(inputs.each(_flattened(structures), read_rows)), inputs)
+    inputs = Inputs(Layout.at(lake), source)
+    return _with_failures(answers.measured(inputs, _flattened(structures), report), inputs)
 
 
 def predict(
     *structures: Name | Iterable[Name],
-    lake: Name | Lake | None = None,
+    lake: Name | None = None,
     heme_from: Name | None = None,
     explain: bool = False,
     source: str | None = None,
+    report: Name | None = None,
 ) -> pd.DataFrame:
-    """The champions' predictions for each heme; with `explain`, each pocket residue's effect."""
-    from hemelake.analysis.explanation import explained_rows
-    from hemelake.analysis.prediction import find_sites, predicted_rows, require_champions
-
-    inputs = _inputs(lake, source)
-    champions = require_champions(inputs.layout)
-    sites = find_sites(inputs, _flattened(structures), heme_from)
-    return _frame((explained_rows if explain else predicted_rows)(sites, champions), inputs)
+    """What `measure` gives and the champions' predictions; with `explain`, each residue's effect."""
+    inputs = Inputs(Layout.at(lake), source)
+    rows = answers.predicted(inputs, _flattened(structures), heme_from, explain, report)
+    return _with_failures(rows, inputs)
 
 
 def compare(
@@ -178,17 +181,14 @@ def compare(
     *,
     heme_a: str | None = None,
     heme_b: str | None = None,
-    lake: Name | Lake | None = None,
+    lake: Name | None = None,
     source: str | None = None,
 ) -> pd.DataFrame:
     """Two pockets side by side, with predictions if the lake has champions."""
     from hemelake.analysis.comparison import compared_rows
 
-    return pd.DataFrame(compared_rows(_inputs(lake, source), (a, b), (heme_a, heme_b)))
-
-
-def _inputs(lake: Name | Lake | None, source: str | None) -> Inputs:
-    return Inputs(lake.layout if isinstance(lake, Lake) else Layout.at(lake), source)
+    inputs = Inputs(Layout.at(lake), source)
+    return pd.DataFrame(compared_rows(inputs, (a, b), (heme_a, heme_b)))
 
 
 def _flattened(structures: Iterable[Any]) -> list[Name]:
@@ -199,11 +199,11 @@ def _flattened(structures: Iterable[Any]) -> list[Name]:
     ]
 
 
-def _frame(rows: Iterable[dict[str, Any]], inputs: Inputs) -> pd.DataFrame:
-    frame = pd.DataFrame(rows)
-    if frame.empty and inputs.failures:
+def _with_failures(rows: answers.Rows, inputs: Inputs) -> pd.DataFrame:
+    if not rows and inputs.failures:
         raise HemelakeError("\n".join(inputs.failures))
     for failure in inputs.failures:
         warnings.warn(failure, stacklevel=3)
-    frame.attrs["failures"] = inputs.failures
-    return frame
+    table = pd.DataFrame(rows)
+    table.attrs["failures"] = inputs.failures
+    return table

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hemelake import Lake
 from hemelake.flows.servers import prefect_server
-from hemelake.lake.journal import recent_runs
+from hemelake.lake.journal import past_runs
 from hemelake.lake.layout import Layout
 from tests.support import COMMAND, cli, data_files, write_archive, write_entry
 
@@ -82,7 +82,7 @@ def kill_during(lake, source, phase, delay, is_whole_group):
 
 
 def recent_step(lake):
-    [run] = recent_runs(lake.layout, 1)
+    run = next(past_runs(lake.layout))
     return run.get("step", "") if run["state"] == "running" else ""
 
 

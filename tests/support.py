@@ -49,6 +49,11 @@ def write_entry(folder, family, member, name=None):
     return path
 
 
+def saved(structure, path):
+    path.write_text(structure.make_pdb_string())
+    return path
+
+
 def write_archive(folder, n_families, n_members):
     for family in range(n_families):
         for member in range(n_members):

@@ -9,7 +9,7 @@ from hemelake.etl.sources.synthetic import synthetic_entry
 from hemelake.features.voxels import voxelize
 from hemelake.lake.snapshots import open_snapshot
 from hemelake.train import VoxelDataset
-from hemelake.train.folds import run_here
+from hemelake.train.fold_jobs import run_here
 from hemelake.train.model import Examples
 from hemelake.train.recipe import Recipe
 from hemelake.train.study import Study
@@ -45,9 +45,7 @@ def test_the_cnn_learns_with_a_last_batch_of_one(study):
 
 
 def test_the_torch_dataset_serves_the_shards_by_fold(built):
-    training, test = (
-        VoxelDataset(built.layout.root, edge=17, folds=folds) for folds in ([1, 2, 3, 4], [0])
-    )
+    training, test = (VoxelDataset(built, edge=17, folds=folds) for folds in ([1, 2, 3, 4], [0]))
     assert len(training) + len(test) == 36 and not set(training.hemes.family) & set(
         test.hemes.family
     )
@@ -57,6 +55,7 @@ def test_the_torch_dataset_serves_the_shards_by_fold(built):
     grid, targets = test[0]
     assert torch.equal(grid, torch.tensor(voxelize(pocket.xyz, pocket.element, 17)).float())
     assert targets.tolist() == pytest.approx(entry.amplitudes, abs=0.003)
+    assert test.scores(test.targets + 0.1)["rmse_ruffling"] == pytest.approx(0.1, abs=1e-4)
 
 
 def test_discarding_empties_the_rim_or_the_core(built):

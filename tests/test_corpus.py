@@ -89,6 +89,14 @@ def test_legacy_files_equal_their_twins(corpus):
     assert len(found) > 41 and found.equals(expected)
 
 
+def test_compare_names_the_mutations_that_the_entry_lists(corpus):
+    table = hemelake.compare("1a6m", "101m", lake=corpus).query("quantity == 'changed_residue'")
+    assert table[["a", "b"]].to_numpy().tolist() == [
+        ["A:PHE46", "A:VAL46"],
+        ["A:ASP122", "A:ASN122"],
+    ]
+
+
 def test_every_loose_file_is_measured():
     assert hemelake.measure(CORPUS / "loose").file.nunique() == 33
 

@@ -4,13 +4,15 @@ import shutil
 import signal
 import subprocess
 import time
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import psutil
 import pytest
 
 from hemelake import HemelakeError, Lake
-from hemelake.lake.journal import recent_runs
+from hemelake.lake.journal import past_runs
+from hemelake.lake.layout import Origin
 from tests.kills import kill_during, outcome, reading, recent_step, start
 from tests.support import COMMAND, cli, data_files, write_entry
 
@@ -106,22 +108,24 @@ def test_the_example_needs_nothing_of_the_users_and_touches_nothing(tmp_path, mo
     )
 
 
-def test_the_schedule_catches_up_and_a_failure_shows(prefect, lake):
+def test_the_schedule_catches_up_shows_a_failure_and_tries_again(prefect, lake):
     shutil.rmtree(lake.layout.root / "results/runs")
-    (lake.layout.root / "params.yaml").write_text("datasets: {x: no_such > 1}")
+    lake.layout.remember(Origin(str(lake.layout.root / "unmounted")))
     with start(lake, "schedule") as process:
         try:
-            wait_for(
-                lambda: [run for run in recent_runs(lake.layout, 1) if run["state"] == "failed"]
-            )
+            wait_for(lambda: [run for run in past_runs(lake.layout) if run["state"] == "failed"])
 
-            def failed_deployed_runs():
+            def deployed_runs(wanted):
                 runs = httpx.post(f"{prefect}/flow_runs/filter", trust_env=False).json()
-                return [
-                    run for run in runs if run["deployment_id"] and run["state_type"] == "FAILED"
-                ]
+                return [run for run in runs if run["deployment_id"] and wanted(run)]
 
-            assert "dataset 'x'" in wait_for(failed_deployed_runs)[0]["state"]["message"]
+            [failed] = wait_for(lambda: deployed_runs(lambda run: run["state_type"] == "FAILED"))
+            assert "unmounted is not a folder" in failed["state"]["message"]
+            [retry] = wait_for(
+                lambda: deployed_runs(lambda run: "retry" in str(run["idempotency_key"]))
+            )
+            wait = datetime.fromisoformat(retry["expected_start_time"]) - datetime.now(UTC)
+            assert timedelta(hours=5.9) < wait < timedelta(hours=6)
             [deployment] = httpx.post(f"{prefect}/deployments/filter", trust_env=False).json()
             assert deployment["schedules"][0]["schedule"]["cron"] == "0 3 * * 3"
         finally:

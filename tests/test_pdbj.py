@@ -3,6 +3,7 @@
 import gzip
 import json
 import socket
+import threading
 
 import pytest
 
@@ -11,6 +12,7 @@ from hemelake import Lake
 from hemelake.errors import SourceError
 from hemelake.etl.sources.addresses import Addresses
 from hemelake.etl.sources.pdbj import Pdbj
+from hemelake.etl.sources.web import Web
 from hemelake.lake.layout import Layout
 from hemelake.lake.settings import Downloads
 from tests.pdbj_standin import StandIn
@@ -105,6 +107,20 @@ def test_passing_faults_are_retried(pdbj, catalog):
     assert not found.rejects and not found.missing
     refused, repeated = (time for time, path in pdbj.requests if "1x00.cif" in path)
     assert repeated - refused >= 1  # Retry-After
+
+
+def test_a_server_that_goes_away_for_a_moment_is_asked_again(pdbj):
+    url, web = f"{pdbj.url}/go-basic.obo", Web(Downloads())
+    expected = web.get(url, len)
+    pdbj.shutdown()
+    pdbj.socket.close()
+
+    def come_back():
+        pdbj.socket = socket.create_server(pdbj.server_address)
+        pdbj.serve_forever(0.02)
+
+    threading.Timer(0.2, come_back).start()
+    assert web.get(url, len) == expected
 
 
 def test_an_entry_that_no_mirror_has_is_rejected_then_fetched(pdbj, catalog):

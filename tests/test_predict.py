@@ -12,12 +12,7 @@ import pytest
 import hemelake
 from hemelake.etl.sources.synthetic import synthetic_entry
 from hemelake.flows.servers import free_port, serving
-from tests.support import cli, write_entry
-
-
-def saved(structure, path):
-    path.write_text(structure.make_pdb_string())
-    return path
+from tests.support import cli, saved, write_entry
 
 
 def test_predictions_intervals_and_flags(built, archive, tmp_path):
@@ -128,22 +123,15 @@ def test_the_sixth_ligand_explains_electron_transfer(built, archive):
     assert ranked.residue.iloc[0] in ("A:HIS1", "A:MET3")
 
 
-def test_compare_finds_the_mutation_whatever_the_numbering(built, tmp_path):
-    mutant = synthetic_entry(1).structure
-    residue = mutant[0][0][5]
-    was = residue.name
-    residue.name = "TRP"
-    residue[0].pos += (residue[0].pos - residue[1].pos) * 0.6
-    for each in mutant[0][0]:
-        each.seqid.num += 100
-    table = hemelake.compare(
-        write_entry(tmp_path, 1, 0), saved(mutant, tmp_path / "mutant.pdb"), lake=built
-    ).set_index("quantity")
-    assert table.loc[["changed_residue"], ["a", "b"]].to_numpy().tolist() == [
-        [f"A:{was}11", "A:TRP111"]
-    ]
-    assert 0.9 < table.difference["cavity_tanimoto"] < 1
-    assert (
-        table.difference["ruffling"] == pytest.approx(0, abs=0.003)
-        and table.difference["predicted_ruffling"] != 0
-    )
+def test_a_known_heme_in_a_new_pocket_is_unfamiliar(built, tmp_path):
+    design = synthetic_entry(2, 0).structure
+    del design[0][0][2:24]
+    [row] = hemelake.predict(saved(design, tmp_path / "design.pdb"), lake=built).itertuples()
+    assert row.is_unfamiliar and not row.is_trained_on
+
+
+def test_predict_holds_all_that_measure_does(built, archive):
+    measured = hemelake.measure(archive / "1x00.cif.gz")
+    assert hemelake.predict(archive / "1x00.cif.gz", lake=built)[measured.columns].equals(measured)
+    shown = cli("predict", archive / "1x00.cif.gz", "--lake", built.layout.root).stdout
+    assert f"measured {measured.ruffling[0]:6.3f}   predicted" in shown

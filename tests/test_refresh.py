@@ -81,15 +81,18 @@ def test_any_sequence_of_changes_equals_a_fresh_build(seed, lake, source, tmp_pa
 
 def test_own_datasets_and_corrections_work_through_dvc(lake):
     root = lake.layout.root
-    (root / "params.yaml").write_text("datasets:\n  ruffled: abs(ruffling) > 0.2\n")
+    (root / "params.yaml").write_text(
+        "datasets:\n  ruffled: abs(ruffling) > 0.2\n"
+        "  met: SELECT heme_id FROM ligands WHERE residue_name = 'MET';\n"
+    )
     (root / "label_corrections.csv").write_text(
         "pdb_id;chain;residue_number;function;note\n1X00;;;et;by assay\n7zzz;;;OB;\n"
     )
-    assert "label_corrections.csv" in dvc(root, "status")
+    assert lake.status()["edits_not_applied"] == "params.yaml, label_corrections.csv"
     dvc(root, "repro")
     assert "tables/labels.parquet" in dvc(root, "diff")
-    assert "line 3, matches no heme" in "\n".join(lake.refresh())
-    assert "up to date" in dvc(root, "status")
+    assert "line 3, matches no heme" in "\n".join(lake.refresh(offline=True))
+    assert "up to date" in dvc(root, "status") and "edits_not_applied" not in lake.status()
     assert lake.diff().query("change == 'heme relabelled'").detail.tolist() == [
         "OB to ET (correction)"
     ]
@@ -97,12 +100,17 @@ def test_own_datasets_and_corrections_work_through_dvc(lake):
     assert len(members) and members.equals(
         lake.sql("SELECT heme_id FROM hemes WHERE abs(ruffling) > 0.2")
     )
+    met = (
+        "SELECT axial_ligands FROM hemes JOIN dataset_members USING (heme_id) WHERE dataset = 'met'"
+    )
+    assert lake.sql(met).axial_ligands.tolist() == ["HIS-MET"] * 12
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ("datasets: {x: no_such > 1}", "dataset 'x'"),
+        ("datasets: {x: SELECT pdb_id FROM entries}", "gives `heme_id`"),
         ("trainig: {}", "trainig"),
         ("datasets: [", "not valid YAML"),
     ],

@@ -68,6 +68,7 @@ def test_the_gate_force_and_rollback(lake):
 
 def test_an_alias_moved_in_mlflow_is_honoured(lake, archive):
     lake.train("function-2", model="trivial")
+    assert "function-2 v1" in hemelake.predict(archive / "1x00.cif.gz", lake=lake).models[0]
     Registry(lake.layout).client.set_registered_model_alias("hemelake-function-2", "champion", "2")
     assert "function-2 v2" in hemelake.predict(archive / "1x00.cif.gz", lake=lake).models[0]
     assert lake.rollback("function-2") == 1
@@ -95,13 +96,30 @@ def test_a_refit_that_got_worse_is_held(lake):
     (root / "label_corrections.csv").write_text(
         header + "".join(f"{entry},,,{function},\n" for entry, function in swapped)
     )
-    lake.refresh()
-    lake.train("function-3")
+    lake.train("function-3")  # which applies the edits by itself
+    assert (
+        lake.sql("SELECT count(*) FROM labels WHERE function_rule = 'correction'").iloc[0, 0] == 24
+    )
     (root / "label_corrections.csv").write_text(header)
-    lake.refresh()
     verdict = lake.promote("function-3", 2)
     assert not verdict.passes and "same recipe" in verdict.reason
     assert registry.version("function-3", 2).tags["decision"] == "held"
+
+    # The first snapshot's data again: version 1 keeps its own predictions.
+    lake.train("function-3")
+    runs = lake.sql("SELECT DISTINCT run_id FROM predictions").run_id
+    assert set(runs) == set(lake.models().run_id) and len(runs) == 5
+
+
+def test_pruning_keeps_what_a_rollback_needs(lake):
+    for seed in range(3):
+        lake.train("function-2", model="trivial", seed=seed, splits=["random"])
+    lake.promote("function-2", 3, force=True)
+    done = cli("prune", "--keep", 1, "--keep-models", 1, "--lake", lake.layout.root)
+    assert "Deleted 1 model" in done.stdout
+    assert lake.models().query("task == 'function-2'").version.tolist() == [4, 3, 1]
+    assert len(list(lake.layout.artifacts.rglob("card.json"))) == 5
+    assert lake.rollback("function-2") == 1
 
 
 def test_other_features_are_never_applied(lake, archive):

@@ -32,7 +32,12 @@ def test_clusters_and_culling_follow_identity(tmp_path):
     ]
     with Aligner(tmp_path) as aligner:
         clusters = cluster_greedily(ranked, aligner)
-        kept = {percent: cull(ranked, percent / 100, clusters, aligner) for percent in (80, 60, 25)}
+        kept = {
+            percent: cull(
+                ranked, percent / 100, clusters, aligner.related_pairs(clusters.values()), aligner
+            )
+            for percent in (80, 60, 25)
+        }
     assert [clusters[each] == clusters[BASE] for each in ranked] == [True] * 3 + [False] * 3
     assert len(set(identical_groups(clusters).values())) == 5
     assert kept == {80: {BASE, *ranked[3:]}, 60: {BASE, *ranked[4:]}, 25: {BASE, ranked[5]}}

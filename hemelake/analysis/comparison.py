@@ -1,125 +1,140 @@
 """Two pockets side by side."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from hemelake.analysis.inputs import Inputs, Name, Site, read_sites
+from hemelake.analysis.inputs import Inputs, Name, Site, read_extraction, sites_of
+from hemelake.analysis.mutations import Differences, differences, lining_chains
 from hemelake.analysis.prediction import load_champions, predicted_rows
 from hemelake.errors import HemelakeError
-from hemelake.features.cavity import tanimoto, unpack_cavities
-from hemelake.features.distortion import MODES
-from hemelake.features.fields import FLAT_SITES
-from hemelake.features.geometry import Array, squared_distances
-from hemelake.features.pocket import Pocket
-from hemelake.features.skeleton import IS_ROTATION, OPERATIONS
+from hemelake.etl.structure.extract import Extraction
+from hemelake.features.cavity import LATTICE, tanimoto, unpack_cavities
+from hemelake.features.distortion import MODES, mode_operations
+from hemelake.features.fields import LINING, permutations
+from hemelake.features.skeleton import OPERATIONS
 
-_MEASURED = [
-    "heme_type",
-    "axial_ligands",
-    "resolution",
-    "cavity_volume",
-    "coverage",
-    "fe_displacement",
-    *MODES,
-]
-_SAME_PLACE = 2.5  # Å between Cα atoms
-_LINING = 6.0
+_MEASURED = "heme_type axial_ligands resolution cavity_volume coverage fe_displacement".split()
+_A_MUTANT = 0.9  # identity from which every substitution is listed, however far from the heme
+
+
+class _Heme(NamedTuple):
+    site: Site
+    found: Extraction
+    number: int  # among the hemes of `found`
+
+    @property
+    def place(self) -> str:
+        return f"{self.site.row['chain']}:{self.site.row['residue_number']}"
+
+
+class _Pair(NamedTuple):
+    a: Site
+    b: Site
+    differences: Differences | None
 
 
 def compared_rows(
     inputs: Inputs, names: tuple[Name, Name], hemes: tuple[str | None, str | None]
 ) -> Iterator[dict[str, Any]]:
-    """Of several hemes, the pair with the same chain and number, or else with the most similar cavities."""
     first, second = (
-        _chosen(inputs.one(name, read_sites), heme) for name, heme in zip(names, hemes, strict=True)
+        _chosen(inputs.one(name, _read), heme) for name, heme in zip(names, hemes, strict=True)
     )
-    scores = tanimoto(
-        *(unpack_cavities([site.cavity_bits or b"" for site in sites]) for sites in (first, second))
-    )
-    pairs = [(i, j) for i, j in np.ndindex(scores.shape) if _place(first[i]) == _place(second[j])]
-    i, j = pairs[0] if pairs else divmod(int(scores.argmax()), len(second))
-    a, b = first[i], second[j]
+    a, b, found = min((_with_partner(heme, second) for heme in first), key=_interest)
+    turn = found.turn if found else 0
+    as_read, b = b, _turned(b, turn)
     yield _row("heme_id", a.row["heme_id"], b.row["heme_id"])
-    yield _row("cavity_tanimoto", None, None) | {"difference": round(float(scores[i, j]), 3)}
-    yield from _residue_rows(a.pocket.protein(), b.pocket.protein())
-    yield from (_row(name, a.row[name], b.row[name]) for name in _MEASURED)
+    yield _row("cavity_tanimoto") | {"difference": round(_overlap(a, b), 3)}
+    if turn:
+        yield _row(
+            "heme_orientation", "as named", "turned", "B's signs are given in A's orientation"
+        )
+    yield from _residue_rows(found)
+    yield from (_row(name, a.row[name], b.row[name]) for name in (*_MEASURED, *MODES))
     if champions := inputs.layout.exists and load_champions(inputs.layout):
-        one, other = predicted_rows([a, b], champions)
-        wanted = [
-            name
-            for name in one
-            if name.startswith(("predicted_", "probability_", "is_", "models"))
-            and not name.endswith(("_low", "_high"))
-        ]
-        yield from (_row(name, one[name], other[name]) for name in wanted)
+        # A training heme is recognised by its modes as they were read.
+        one, other = predicted_rows([a, b._replace(row=as_read.row)], champions)
+        for name in one:
+            is_answer = name.startswith(("predicted_", "probability_", "is_", "models"))
+            if is_answer and not name.endswith(("_low", "_high")):
+                yield _row(name, one[name], other[name])
 
 
-def _place(site: Site) -> str:
-    return f"{site.row['chain']}:{site.row['residue_number']}"
+def _read(path: Path, label: str) -> list[_Heme]:
+    found = read_extraction(path, label)
+    return [_Heme(site, found, i) for i, site in enumerate(sites_of(found, label))]
 
 
-def _chosen(sites: list[Site], heme: str | None) -> list[Site]:
+def _chosen(hemes: list[_Heme], wanted: str | None) -> list[_Heme]:
     chosen = [
-        site
-        for site in sites
-        if heme in (None, _place(site), site.row["heme_id"], site.row["chain"])
+        heme
+        for heme in hemes
+        if wanted in (None, heme.place, heme.site.row["heme_id"], heme.site.row["chain"])
     ]
     if not chosen:
-        raise HemelakeError(
-            f"{sites[0].row['file']} has no heme {heme}. It has {', '.join(map(_place, sites))}."
-        )
+        places = ", ".join(heme.place for heme in hemes)
+        raise HemelakeError(f"{hemes[0].site.row['file']} has no heme {wanted}. It has {places}.")
     return chosen
 
 
-def _row(quantity: str, a: Any, b: Any) -> dict[str, Any]:
+def _with_partner(heme: _Heme, others: list[_Heme]) -> _Pair:
+    """The most similar cavity. Among copies of one protein, names decide."""
+
+    def likeness(other: _Heme) -> float:
+        is_same_chain = other.site.row["chain"] == heme.site.row["chain"]
+        return _overlap(heme.site, other.site) + 0.15 * is_same_chain + (other.place == heme.place)
+
+    partner = max(others, key=likeness)
+    around = (lining_chains(each.found, each.number) for each in (heme, partner))
+    return _Pair(heme.site, partner.site, differences(*around))
+
+
+def _interest(pair: _Pair) -> tuple[float, float]:
+    """Lowest for a mutant's heme that lies nearest to a substitution, else for the most alike."""
+    if pair.differences and pair.differences.identity >= _A_MUTANT:
+        substitutions = (each.distance for each in pair.differences.changes if each.a and each.b)
+        return 0, round(next(substitutions, math.inf), 0)
+    return 1, -_overlap(pair.a, pair.b)
+
+
+def _overlap(a: Site, b: Site) -> float:
+    return tanimoto(*(unpack_cavities([site.cavity_bits or b""]) for site in (a, b))).item()
+
+
+def _turned(site: Site, turn: int) -> Site:
+    """A heme can lie either way up in one pocket, and its frame and signs turn with it."""
+    operation = OPERATIONS[turn]
+    modes = mode_operations()[turn] @ [site.row[mode] for mode in MODES]
+    row = site.row | dict(zip(MODES, modes.round(4).tolist(), strict=True))
+    row["fe_displacement"] *= float(operation[2, 2])
+    cavity = unpack_cavities([site.cavity_bits or b""])[0][permutations(LATTICE)[turn]]
+    pocket = replace(site.pocket, xyz=site.pocket.xyz @ operation.astype(np.float32))
+    return Site(row, pocket, np.packbits(cavity).tobytes(), None)
+
+
+def _residue_rows(found: Differences | None) -> Iterator[dict[str, Any]]:
+    if not found:
+        yield _row(
+            "sequence_identity", note="too unlike to pair residues; signs are each heme's own"
+        )
+        return
+    yield _row("sequence_identity") | {"difference": round(found.identity, 3)}
+    for distance, a, b in found.changes:
+        if distance < LINING or (a and b and found.identity >= _A_MUTANT):
+            quantity = "changed_residue" if a and b else "unmatched_residue"
+            yield _row(quantity, a, b, f"{distance:.1f} Å from the heme")
+
+
+def _row(quantity: str, a: Any = None, b: Any = None, note: str | None = None) -> dict[str, Any]:
     is_numeric = isinstance(a, float) and isinstance(b, float)
-    texts = [None if value is None else str(value) for value in (a, b)]
     return {
         "quantity": quantity,
-        "a": texts[0],
-        "b": texts[1],
+        "a": None if a is None else str(a),
+        "b": None if b is None else str(b),
         "difference": round(b - a, 4) if is_numeric else None,
+        "note": note,
     }
-
-
-def _residue_rows(first: Pocket, second: Pocket) -> Iterator[dict[str, Any]]:
-    """Residues are paired by where they sit, so numbering may differ. A heme may lie the other way up."""
-    a, b = first[first.atom_name == b"CA"], second[second.atom_name == b"CA"]
-    pairings = [_paired(a.xyz, b.xyz @ turn) for turn in OPERATIONS[IS_ROTATION]]
-    pairs = max(pairings, key=len)
-    if pairs is not pairings[0]:
-        yield _row(
-            "heme_orientation", "as named", "turned in the pocket: the signs of some modes differ"
-        )
-    labels_a, labels_b = a.residue_labels(), b.residue_labels()
-    lining_a, lining_b = _lining(first), _lining(second)
-    for i, j in pairs:
-        if a.residue_name[i] != b.residue_name[j] and (
-            labels_a[i] in lining_a or labels_b[j] in lining_b
-        ):
-            yield _row("changed_residue", labels_a[i], labels_b[j])
-    yield from (
-        _row("unmatched_residue", label, None)
-        for label in np.delete(labels_a, pairs[:, 0])
-        if label in lining_a
-    )
-    yield from (
-        _row("unmatched_residue", None, label)
-        for label in np.delete(labels_b, pairs[:, 1])
-        if label in lining_b
-    )
-
-
-def _paired(first: Array, second: Array) -> Array:
-    squares = np.minimum(squared_distances(first, second), _SAME_PLACE**2)
-    pairs = np.column_stack(linear_sum_assignment(squares))
-    return pairs[squares[pairs[:, 0], pairs[:, 1]] < _SAME_PLACE**2]
-
-
-def _lining(pocket: Pocket) -> set[str]:
-    return set(
-        pocket[squared_distances(FLAT_SITES, pocket.xyz).min(axis=0) < _LINING**2].residue_labels()
-    )

@@ -7,11 +7,8 @@ import numpy as np
 
 from hemelake.analysis.inputs import Site
 from hemelake.analysis.prediction import Champions
-from hemelake.features.fields import FLAT_SITES
-from hemelake.features.geometry import squared_distances
+from hemelake.features.fields import LINING, distance_from_heme
 from hemelake.features.pocket import PROTEIN
-
-_REACH = 6.0
 
 
 def explained_rows(sites: Iterable[Site], champions: Champions) -> Iterator[dict[str, Any]]:
@@ -19,9 +16,7 @@ def explained_rows(sites: Iterable[Site], champions: Champions) -> Iterator[dict
     for site in sites:
         pocket = site.pocket
         labels = pocket.residue_labels()
-        is_near = (squared_distances(FLAT_SITES, pocket.xyz).min(axis=0) < _REACH**2) & (
-            pocket.kind == PROTEIN
-        )
+        is_near = (distance_from_heme(pocket.xyz) < LINING) & (pocket.kind == PROTEIN)
         residues = np.unique(labels[is_near])
         pockets = [pocket, *(pocket[labels != residue] for residue in residues)]
         for trained in champions.values():

@@ -45,11 +45,8 @@ class Inputs:
             ]
             jobs = [work] * len(files), *zip(*files, strict=True)
             outcomes: Iterable[T | StructureError] = map(_attempt, *jobs)
-            if (
-                len(files) > 3
-                and sum(path.stat().st_size for path, _ in files if path.is_file())
-                > _BYTES_WORTH_A_POOL
-            ):
+            size = sum(path.stat().st_size for path, _ in files if path.is_file())
+            if len(files) > 3 and size > _BYTES_WORTH_A_POOL:
                 from hemelake.workers import process_pool
 
                 outcomes = track(

@@ -3,18 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-import gemmi
 import numpy as np
 
 from hemelake.analysis.inputs import Site, read_extraction, sites_of
+from hemelake.analysis.pairing import POCKET_RADIUS, aligned, alpha_carbons
 from hemelake.errors import StructureError
 from hemelake.etl.structure.extract import Extraction
 from hemelake.etl.structure.surroundings import cut_pocket
 from hemelake.features.frame import Frame
-from hemelake.features.geometry import CARBON, Array, squared_norms, superposition
+from hemelake.features.geometry import Array, squared_norms, superposition
 from hemelake.features.pocket import PROTEIN, Pocket
 
-_POCKET_RADIUS = 14.0
 _MIN_PAIRS = 15
 _MAX_RMSD = 2.5
 _MIN_SHARE = 0.6  # of the template's residues around the heme, that the model must have
@@ -25,15 +24,15 @@ def read_placed_sites(template: Extraction, path: Path, label: str) -> list[Site
     found = read_extraction(path, label)
     table = found.atoms.table
     hosts = {
-        heme["host_chain"]: _alphas(template.atoms.table, heme["host_chain"])
+        heme["host_chain"]: _alphas_of(template, heme["host_chain"])
         for heme in template.hemes
-        if heme["host_chain"]
+        if heme["host_chain"] is not None
     }
     placed = replace(found, hemes=[], pockets=[], rejects=[])
     fits = []
     for chain in (row["chain"] for row in found.chains if hosts):
-        own = _alphas(table, chain)
-        alignments = {host: _aligned(own, alphas) for host, alphas in hosts.items()}
+        own = _alphas_of(found, chain)
+        alignments = {host: aligned(own, alphas) for host, alphas in hosts.items()}
         host = max(alignments, key=lambda each: alignments[each][0])
         _, mine, theirs = alignments[host]
         for heme, frame in zip(template.hemes, template.frames, strict=True):
@@ -61,25 +60,9 @@ def read_placed_sites(template: Extraction, path: Path, label: str) -> list[Site
     ]
 
 
-def _alphas(table: Pocket, chain: str) -> Pocket:
-    return table[
-        (table.atom_name == b"CA")
-        & (table.element == CARBON)
-        & (table.kind == PROTEIN)
-        & (table.chain == chain.encode())
-    ]
-
-
-def _aligned(first: Pocket, second: Pocket) -> tuple[int, Array, Array]:
-    """The score, and the rows of each that are paired."""
-    names = [each.residue_name.astype(str).tolist() for each in (first, second)]
-    alignment = gemmi.align_string_sequences(names[0], names[1], [], gemmi.AlignmentScoring("b"))
-    filled = [
-        np.array(list(alignment.add_gaps("x" * len(each), side + 1)), str) == "x"
-        for side, each in enumerate(names)
-    ]
-    both = filled[0] & filled[1]
-    return alignment.score, np.cumsum(filled[0])[both] - 1, np.cumsum(filled[1])[both] - 1
+def _alphas_of(found: Extraction, chain: str) -> Pocket:
+    alphas = alpha_carbons(found.atoms.table)
+    return alphas[alphas.chain == chain.encode()]
 
 
 def _fitted(
@@ -87,7 +70,7 @@ def _fitted(
 ) -> tuple[Frame, float] | None:
     """Superposes the Cα atoms around the heme, leaving out the fifth that fit worst."""
     near, wanted = (
-        squared_norms(xyz - frame.origin) < _POCKET_RADIUS**2 for xyz in (theirs, all_theirs)
+        squared_norms(xyz - frame.origin) < POCKET_RADIUS**2 for xyz in (theirs, all_theirs)
     )
     if near.sum() < max(_MIN_PAIRS, _MIN_SHARE * wanted.sum()):
         return None
@@ -98,8 +81,6 @@ def _fitted(
         errors = squared_norms(theirs @ rotation + shift - mine)
         kept = errors <= np.quantile(errors, 0.8)
     rmsd = float(np.sqrt(errors[kept].mean()))
-    return (
-        (Frame(frame.origin @ rotation + shift, frame.axes @ rotation), rmsd)
-        if rmsd <= _MAX_RMSD
-        else None
-    )
+    if rmsd > _MAX_RMSD:
+        return None
+    return Frame(frame.origin @ rotation + shift, frame.axes @ rotation), rmsd

@@ -1,7 +1,7 @@
 """The champions' answers for hemes, as one row each."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,38 +14,39 @@ from hemelake.errors import HemelakeError
 from hemelake.etl.structure.extract import Extraction
 from hemelake.features.distortion import MODES
 from hemelake.lake.layout import Layout
-from hemelake.lake.settings import has_store
+from hemelake.train.listing import Listed, registered
 from hemelake.train.trained import Trained
 
 Champions = dict[str, Trained]  # by a name such as `distortion v3`
 
-_IDENTITY = [
-    "file",
-    "heme_id",
-    "pdb_id",
-    "chain",
-    "residue_number",
-    "comp_id",
-    "heme_type",
-    "axial_ligands",
-    "heme_from",
-    "template_rmsd",
-]
+_LEADING = (
+    "file heme_id pdb_id chain residue_number comp_id heme_type axial_ligands heme_from template_rmsd"
+).split()
 _AT_ONCE = 1000
 
 
 def load_champions(layout: Layout) -> Champions:
-    layout.origin()
-    if not has_store(layout):
-        return {}
-    from hemelake.train.registry import Registry, task_of
+    return _loaded(layout, tuple(each for each in registered(layout) if each.is_champion))
+
+
+@lru_cache(maxsize=1)
+def _loaded(layout: Layout, champions: tuple[Listed, ...]) -> Champions:
+    """A version's files never change, so a loop of calls reads them once."""
+    loaded = {f"{each.task} v{each.version}": _load(layout, each) for each in champions}
+    return {titled(name, trained): trained for name, trained in loaded.items()}
+
+
+def _load(layout: Layout, version: Listed) -> Trained:
+    if version.folder and Path(version.folder).is_dir():
+        return Trained.load(Path(version.folder))
+    from hemelake.train.registry import Registry
 
     registry = Registry(layout)
-    return {
-        f"{task_of(each)} v{each.version}"
-        + " (synthetic)" * (each.tags["data"] == "synthetic"): registry.load(each)
-        for each in registry.champions()
-    }
+    return registry.load(registry.version(version.task, version.version))
+
+
+def titled(name: str, trained: Trained) -> str:
+    return f"{name} (synthetic)" if trained.card.is_synthetic else name
 
 
 def require_champions(layout: Layout) -> Champions:
@@ -71,26 +72,19 @@ def predicted_rows(sites: Iterable[Site], champions: Champions) -> Iterator[dict
         answers = []
         for trained in champions.values():
             # Tasks of one kind share their features.
-            models = {model.encoding_key(): model for model in (trained.model, trained.neighbour)}
-            encoded |= {
-                key: np.array([model.encode(site.pocket) for site in batch])
-                for key, model in models.items()
-                if key not in encoded
-            }
-            answers.append(
-                trained.assess(
-                    encoded[trained.model.encoding_key()],
-                    encoded[trained.neighbour.encoding_key()],
-                    measured,
-                )
-            )
+            for model in (trained.model, trained.neighbour):
+                if (key := model.encoding_key()) not in encoded:
+                    encoded[key] = np.array([model.encode(site.pocket) for site in batch])
+            features = encoded[trained.model.encoding_key()]
+            shapes = encoded[trained.neighbour.encoding_key()]
+            answers.append(trained.assess(features, shapes, measured))
         for site, *own in zip(batch, *answers, strict=True):
             yield _merged(site, own, champions)
 
 
 def _merged(site: Site, answers: list[dict[str, Any]], champions: Champions) -> dict[str, Any]:
     """Nearest pockets come from the champion that knows most hemes."""
-    row = {name: site.row[name] for name in _IDENTITY if name in site.row}
+    row = {name: site.row[name] for name in _LEADING if name in site.row}
     for answer in answers:
         for name, value in answer.items():
             if name.startswith(("predicted_", "probability_")):
@@ -103,11 +97,12 @@ def _merged(site: Site, answers: list[dict[str, Any]], champions: Champions) -> 
     widest, _ = max(
         zip(answers, champions.values(), strict=True), key=lambda pair: len(pair[1].hemes)
     )
-    return row | {
+    row |= {
         **{name: widest[name] for name in ("nearest_pockets", "similarity", "is_unfamiliar")},
         "is_trained_on": any(answer["is_trained_on"] for answer in answers),
         "models": ", ".join(champions),
     }
+    return row | site.row
 
 
 def _read_template(path: Path, label: str) -> Extraction:

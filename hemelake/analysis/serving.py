@@ -8,7 +8,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from hemelake.analysis.inputs import extract_named, sites_of
-from hemelake.analysis.prediction import predicted_rows
+from hemelake.analysis.prediction import predicted_rows, titled
 from hemelake.errors import StructureError
 from hemelake.train.trained import Trained
 
@@ -30,7 +30,7 @@ class Served:
                 )
             except StructureError as error:
                 raise MlflowException.invalid_parameter_value(f"{label}: {error}") from error
-        name = self.trained.model.task.name + " (synthetic)" * self.trained.card.is_synthetic
+        name = titled(self.trained.model.task.name, self.trained)
         return pd.DataFrame(predicted_rows(sites, {name: self.trained}))
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that quick ones stay quick."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -24,17 +25,15 @@ for module in (building, querying, structures, models):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at the default, collections slow imports and large tables
     try:
         cli(prog_name="hemelake")
     except HemelakeError as error:
         say(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        where = (
-            f"{os.fsdecode(error.filename)}: "
-            if isinstance(error.filename, str | os.PathLike)
-            else ""
-        )
+        has_path = isinstance(error.filename, str | os.PathLike)
+        where = f"{os.fsdecode(error.filename)}: " if has_path else ""
         say(f"Error: {where}{error.strerror or error}")
         sys.exit(1)
     except Exception as error:

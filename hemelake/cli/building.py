@@ -1,10 +1,12 @@
 """Commands that build and keep a lake."""
 
+import shlex
 import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -36,39 +38,41 @@ def _source_options(command: Callable) -> Callable:
     return command
 
 
-def _launch(
-    layout: Layout,
-    command: str,
-    source: str | None,
-    annotations: str | None = None,
-    accept_losses: bool = False,
-) -> None:
+def _show(summary: list[str]) -> None:
+    click.echo(printable("\n".join(summary)))
+
+
+@click.command()
+@_source_options
+def run(layout: Layout, **settings: Any) -> None:
+    """Refresh, train what is stale, promote what is better."""
     from hemelake.flows.launch import launch
 
-    click.echo(printable("\n".join(launch(layout, command, source, annotations, accept_losses))))
+    _show(launch(layout, "run", **settings))
 
 
 @click.command()
 @_source_options
-def run(layout: Layout, source: str | None, annotations: str | None, accept_losses: bool) -> None:
-    """Refresh, train what is stale, promote what is better."""
-    _launch(layout, "run", source, annotations, accept_losses)
-
-
-@click.command()
-@_source_options
-def refresh(
-    layout: Layout, source: str | None, annotations: str | None, accept_losses: bool
-) -> None:
+@click.option(
+    "--offline",
+    is_flag=True,
+    help="Only apply your edits to params.yaml and label_corrections.csv. The source is not asked.",
+)
+def refresh(layout: Layout, **settings: Any) -> None:
     """Bring the lake up to date and publish a snapshot."""
-    _launch(layout, "refresh", source, annotations, accept_losses)
+    from hemelake.flows.launch import refresh
+
+    _show(refresh(layout, **settings))
 
 
 @click.command()
 @click.option("--lake", metavar="DIR", default="example-lake", show_default=True)
 def example(lake: str) -> None:
     """Run the main job on synthetic structures, in a lake of its own."""
-    _launch(Layout.at(lake), "run", SYNTHETIC)
+    from hemelake.flows.launch import launch
+
+    _show(launch(Layout.at(lake), "run", SYNTHETIC))
+    lake = shlex.quote(lake)
     click.echo(
         f"\nAll of that is synthetic, and says nothing about real proteins. Look around with:\n"
         f'  hemelake sql "SELECT heme_id, function, ruffling FROM hemes LIMIT 5" --lake {lake}\n'
@@ -127,11 +131,17 @@ def ui(layout: Layout, mlflow_port: int, prefect_port: int) -> None:
     type=click.IntRange(1),
     help="How many of the newest snapshots to keep.",
 )
-def prune(layout: Layout, keep: int) -> None:
+@click.option(
+    "--keep-models",
+    type=click.IntRange(1),
+    help="Also delete all but this many of each task's newest versions. A champion stays, and so "
+    "does the version that `rollback` would restore.",
+)
+def prune(layout: Layout, keep: int, keep_models: int | None) -> None:
     """Delete the data of old snapshots that no registered model names."""
-    from hemelake.flows.pruning import prune_snapshots
+    from hemelake.flows.pruning import prune_lake
 
-    click.echo(prune_snapshots(layout, keep))
+    _show(prune_lake(layout, keep, keep_models))
 
 
 @click.command(hidden=True)

@@ -1,12 +1,11 @@
 """Commands that train models and keep the registry."""
 
 import os
-from pathlib import Path
 
 import click
 
 from hemelake.cli import options
-from hemelake.cli.output import emit_records
+from hemelake.cli.output import Output
 from hemelake.console import printable
 from hemelake.errors import HemelakeError
 from hemelake.lake.folds import SPLITS
@@ -70,9 +69,9 @@ def train(
     """
     from hemelake.api import Lake
 
-    given = dict(pair.partition("=")[::2] for pair in pairs) | (
-        {} if epochs is None else {"epochs": str(epochs)}
-    )
+    given = dict(pair.partition("=")[::2] for pair in pairs)
+    if epochs is not None:
+        given["epochs"] = str(epochs)
     row = Lake(layout.root).train(
         task,
         model=model,
@@ -84,27 +83,20 @@ def train(
         options=given,
     )
     state = "registered" if row["is_new"] else "already registered, from the same data and code"
-    click.echo(
-        printable(
-            "{task} version {version} is {0}.\n  {scores}\n"
-            "`hemelake promote {task} {version}` tries it against the champion.".format(
-                state, **row
-            )
-        )
-    )
+    name, number = row["task"], row["version"]
+    click.echo(printable(f"{name} version {number} is {state}.\n  {row['scores']}"))
+    click.echo(printable(f"`hemelake promote {name} {number}` tries it against the champion."))
 
 
 @click.command()
 @options.lake
 @options.rows
-def models(layout: Layout, form: str | None, output: Path | None) -> None:
+def models(layout: Layout, output: Output) -> None:
     """List the registered versions and the champions."""
-    from hemelake.lake.settings import has_store
-    from hemelake.train.registry import LISTED, Registry
+    from hemelake.train.listing import LISTED, registered
 
-    layout.origin()
-    rows = Registry(layout).listing() if has_store(layout) else []
-    emit_records(rows, form, output, brief=LISTED[:-1], columns=LISTED)
+    shown = [name for name in LISTED if not (output.is_for_reading and name == "run_id")]
+    output.write(shown, ([getattr(each, name) for name in shown] for each in registered(layout)))
 
 
 @click.command()
@@ -152,9 +144,7 @@ def reproduce(
 
     experiments = reproduction.chosen(names)
     if only_list:
-        emit_records(
-            [{"experiment": each.name, "shows": each.title} for each in experiments], None, None
-        )
+        Output().write(["experiment", "shows"], [(each.name, each.title) for each in experiments])
         return
     length = epochs or (reproduction.QUICK_EPOCHS if quick else None)
     with_study(

@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from hemelake.cli.formats import FORMATS
+from hemelake.cli.output import Output
 from hemelake.lake.layout import Layout
 
 lake = click.option(
@@ -36,12 +39,17 @@ def file_to_write(*names: str, **settings: Any) -> Callable:
 
 
 def rows(command: Callable) -> Callable:
-    form = click.option(
+    """Gives the command one `output`."""
+
+    @click.option(
         "--format",
         "form",
-        type=click.Choice(["table", "csv", "json", "parquet"]),
+        type=click.Choice(FORMATS),
         help="Default: by the suffix of --output, else table.",
     )
-    return form(
-        file_to_write("--output", "-o", help="Write here, not to standard output.")(command)
-    )
+    @file_to_write("--output", "-o", "path", help="Write here, not to standard output.")
+    @wraps(command)
+    def with_output(form: str | None, path: Path | None, **others: Any) -> None:
+        command(output=Output.chosen(form, path), **others)
+
+    return with_output

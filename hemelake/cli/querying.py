@@ -2,15 +2,15 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hemelake.cli import options
-from hemelake.cli.output import chosen_format, emit, emit_records
+from hemelake.cli.output import Output
 from hemelake.console import say
-from hemelake.lake.files import replacing
 from hemelake.lake.layout import Layout
-from hemelake.lake.snapshots import history, open_snapshot
+from hemelake.lake.snapshots import Commit, history, open_snapshot, snapshot_to_read
 
 
 @click.command()
@@ -18,25 +18,27 @@ from hemelake.lake.snapshots import history, open_snapshot
 @options.lake
 @options.at
 @options.rows
-def sql(text: str, layout: Layout, at: str | None, form: str | None, output: Path | None) -> None:
+def sql(text: str, layout: Layout, at: str | None, output: Output) -> None:
     """Query the tables with read-only DuckDB SQL.
 
     `SHOW TABLES` and `DESCRIBE hemes` say what there is. A QUERY of - is read from standard input.
     """
     from hemelake.lake.query import query
 
-    snapshot = open_snapshot(layout, at)
+    snapshot = snapshot_to_read(layout, at)
     if layout.origin().is_synthetic:
         say("This lake holds synthetic data.")
     with query(snapshot, sys.stdin.read() if text == "-" else text) as result:
-        if output and chosen_format(form, output) == "parquet":
+        columns = _distinct([column[0] for column in result.description])
+        if output.form == "parquet":  # straight from Arrow, which keeps the types
             import pyarrow.parquet as pq
 
-            with replacing(output.resolve()) as scratch:
-                pq.write_table(result.to_arrow_table(), scratch)
+            table: Any = result.to_arrow_table()
+            with output.file() as path:
+                pq.write_table(table.rename_columns(columns), path)
         else:
             rows = (row for chunk in iter(lambda: result.fetchmany(10_000), []) for row in chunk)
-            emit(_distinct([column[0] for column in result.description]), rows, form, output)
+            output.write(columns, rows)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -47,19 +49,19 @@ def _distinct(names: list[str]) -> list[str]:
 @click.command()
 @options.lake
 @options.rows
-def status(layout: Layout, form: str | None, output: Path | None) -> None:
+def status(layout: Layout, output: Output) -> None:
     """Freshness, counts, rejects and recent runs."""
     from hemelake.lake import overview
 
-    emit_records([overview.status(layout)], form, output)
+    output.write_records([overview.status(layout)])
 
 
 @click.command()
 @options.lake
 @options.rows
-def snapshots(layout: Layout, form: str | None, output: Path | None) -> None:
+def snapshots(layout: Layout, output: Output) -> None:
     """List the snapshots, newest first."""
-    emit(["snapshot", "published", "summary"], history(layout), form, output)
+    output.write(Commit._fields, history(layout))
 
 
 @click.command()
@@ -67,12 +69,12 @@ def snapshots(layout: Layout, form: str | None, output: Path | None) -> None:
 @click.argument("new", default="latest")
 @options.lake
 @options.rows
-def diff(old: str, new: str, layout: Layout, form: str | None, output: Path | None) -> None:
+def diff(old: str, new: str, layout: Layout, output: Output) -> None:
     """What changed between two snapshots; by default, the last two."""
     from hemelake.lake.changes import COLUMNS, differences, tally
 
     changes = differences(open_snapshot(layout, old), open_snapshot(layout, new))
-    emit_records(changes, form, output, columns=COLUMNS)
+    output.write_records(changes, COLUMNS)
     say(tally(changes))
 
 

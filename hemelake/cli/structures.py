@@ -1,21 +1,22 @@
 """Commands about a user's own structures."""
 
 import sys
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hemelake.cli import options
-from hemelake.cli.output import chosen_format, emit_records
+from hemelake.cli.output import Output
 from hemelake.console import say
 from hemelake.lake.layout import Layout
 
+Rows = list[dict[str, Any]]
+
 _MEASURED = "file heme_id heme_type axial_ligands cavity_volume saddling ruffling doming".split()
 _PREDICTED = (
-    "heme_id predicted_saddling predicted_ruffling predicted_doming predicted_function "
-    "is_unfamiliar is_trained_on heme_from"
+    "file heme_id predicted_saddling predicted_ruffling predicted_doming predicted_function "
+    "is_unfamiliar is_trained_on"
 ).split()
 
 _files = click.argument("names", metavar="FILE_OR_ID...", nargs=-1, required=True)
@@ -27,17 +28,37 @@ _source = click.option(
 _report = options.file_to_write("--report", help="Also write an HTML page with pictures.")
 
 
-def _finish(
-    rows: list[dict[str, Any]],
-    failures: list[str],
-    form: str | None,
-    output: Path | None,
-    brief: list[str],
-) -> None:
+def _shorten(rows: Rows, columns: list[str]) -> Rows:
+    say(f"Showing {len(columns)} of {len(rows[0])} columns. --output FILE gives them all.")
+    return [{name: row[name] for name in columns} for row in rows]
+
+
+def _predictions_to_read(rows: Rows) -> Rows:
+    if len(rows) > 1:
+        return _shorten(rows, [name for name in _PREDICTED if name in rows[0]])
+    # Each prediction and its interval go on the line of the measured value.
+    [row], shown = rows, {}
+    for name, value in row.items():
+        predicted, low, high = (row.get(f"predicted_{name}{end}") for end in ("", "_low", "_high"))
+        if f"predicted_{name}_low" in row:
+            measured = "" if value is None else f"measured {value:6.3f}   "
+            interval = "" if low is None else f"   90% in {low:6.3f} to {high:6.3f}"
+            shown[name] = f"{measured}predicted {predicted:6.3f}{interval}"
+        elif not (f"{name}_low" in row or name.endswith(("_low", "_high"))):
+            shown[name] = value
+        if name == "models":  # what follows is the rest of `measure`
+            break
+    return [shown]
+
+
+def _finish(rows: Rows, failures: list[str], output: Output) -> None:
     if rows:
-        emit_records(rows, form, output, brief)
+        output.write_records(rows)
     for failure in failures:
         say(f"Error: {failure}")
+    if rows and output.path:
+        left_out = f" Files left out: {len(failures)}." if failures else ""
+        say(f"Wrote {len(rows)} rows to {output.path}.{left_out}")
     sys.exit(bool(failures))
 
 
@@ -52,22 +73,17 @@ def measure(
     source: str | None,
     report: Path | None,
     layout: Layout,
-    form: str | None,
-    output: Path | None,
+    output: Output,
 ) -> None:
     """Measure each heme in files, folders or PDB entries. Needs no lake."""
-    from hemelake.analysis.inputs import Inputs, read_rows, read_sites
+    from hemelake.analysis.inputs import Inputs
+    from hemelake.answers import measured
 
-    inputs, form = Inputs(layout, source), chosen_format(form, output)
-    if report:
-        from hemelake.report.structure import write_structure_report
-
-        sites = list(chain.from_iterable(inputs.each(names, read_sites)))
-        write_structure_report(report, layout, sites, [])
-        rows = [site.row for site in sites]
-    else:
-        rows = list(chain.from_iterable(inputs.each(names, read_rows)))
-    _finish(rows, inputs.failures, form, output, _MEASURED)
+    inputs = Inputs(layout, source)
+    rows = measured(inputs, names, report)
+    if output.is_for_reading and len(rows) > 1:
+        rows = _shorten(rows, _MEASURED)
+    _finish(rows, inputs.failures, output)
 
 
 @click.command()
@@ -91,29 +107,19 @@ def predict(
     source: str | None,
     report: Path | None,
     layout: Layout,
-    form: str | None,
-    output: Path | None,
+    output: Output,
 ) -> None:
-    """The champions' predictions for each heme."""
-    from hemelake.analysis.explanation import explained_rows
+    """Measure each heme, and add the champions' predictions."""
     from hemelake.analysis.inputs import Inputs
-    from hemelake.analysis.prediction import find_sites, predicted_rows, require_champions
+    from hemelake.answers import predicted
 
-    inputs, form = Inputs(layout, source), chosen_format(form, output)
-    champions = require_champions(layout)
     if layout.origin().is_synthetic:
         say("These models learned from synthetic data, and say nothing about real proteins.")
-    sites = find_sites(inputs, names, heme_from)
-    if report:
-        from hemelake.report.structure import write_structure_report
-
-        kept = list(sites)
-        predicted = list(predicted_rows(kept, champions))
-        write_structure_report(report, layout, kept, predicted)
-        rows = list(explained_rows(kept, champions)) if explain else predicted
-    else:
-        rows = list((explained_rows if explain else predicted_rows)(sites, champions))
-    _finish(rows, inputs.failures, form, output, [] if explain else _PREDICTED)
+    inputs = Inputs(layout, source)
+    rows = predicted(inputs, names, heme_from, explain, report)
+    if output.is_for_reading and rows and not explain:
+        rows = _predictions_to_read(rows)
+    _finish(rows, inputs.failures, output)
 
 
 @click.command()
@@ -131,13 +137,11 @@ def compare(
     heme_b: str | None,
     source: str | None,
     layout: Layout,
-    form: str | None,
-    output: Path | None,
+    output: Output,
 ) -> None:
     """Two pockets side by side, such as a wild type and its mutant."""
     from hemelake.analysis.comparison import compared_rows
     from hemelake.analysis.inputs import Inputs
 
-    emit_records(
-        list(compared_rows(Inputs(layout, source), (first, second), (heme_a, heme_b))), form, output
-    )
+    rows = compared_rows(Inputs(layout, source), (first, second), (heme_a, heme_b))
+    output.write_records(list(rows))

@@ -43,9 +43,8 @@ def cluster_greedily(
         # One mismatch spoils at most five words, so most pairs need no alignment.
         needed = max(len(words) - _WORD * (1 - threshold) * len(sequence), 1)
         for candidate in np.flatnonzero(shared >= needed):
-            if aligner.align(sequence, representatives[candidate]).identical >= threshold * len(
-                sequence
-            ):
+            alignment = aligner.align(sequence, representatives[candidate])
+            if alignment.identical >= threshold * len(sequence):
                 found[sequence] = representatives[candidate]
                 break
         else:
@@ -95,11 +94,15 @@ def single_linkage(
 
 
 def cull(
-    ranked: Sequence[str], threshold: float, cluster_90: dict[str, str], aligner: Aligner
+    ranked: Sequence[str],
+    threshold: float,
+    cluster_90: dict[str, str],
+    pairs: list[tuple[str, str, int]],
+    aligner: Aligner,
 ) -> set[str]:
     """Keep each sequence, best first, unless it is as similar as `threshold` to one already kept."""
     related = defaultdict(list)
-    for first, second, score in aligner.related_pairs(cluster_90.values()):
+    for first, second, score in pairs:
         related[first].append((-score, second))
         related[second].append((-score, first))
     kept: dict[str, list[str]] = defaultdict(list)

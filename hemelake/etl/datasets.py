@@ -1,106 +1,74 @@
 """The tables `hemes`, `dataset_members` and `funnels`."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from hemelake.errors import HemelakeError
 from hemelake.etl.alignment import Aligner, without_tags
 from hemelake.etl.clustering import components, cull
+from hemelake.etl.conditions import matching_hemes
 from hemelake.etl.hemes import hemes_table
 from hemelake.etl.selections import Cull, Keep, Selection, selections
 from hemelake.lake.folds import SPLITS, assign_folds
 from hemelake.lake.parquet import as_table, read_table, write_table
-from hemelake.lake.query import open_duckdb, read_only
-from hemelake.lake.schema import TABLES
 from hemelake.lake.settings import load_settings
 
 Rows = list[dict[str, Any]]
 
-_COLUMNS = [
-    "heme_id",
-    "pdb_id",
-    "host_chain",
-    "resolution",
-    "sequence_id",
-    "cluster_100",
-    "cluster_30",
-    "family",
-]
-
-
-def check_own_datasets(own: dict[str, str] | None) -> None:
-    """On an empty table, so that a typing slip shows before any work is done."""
-    with open_duckdb({"hemes": []}) as database:
-        for name, selection in selections(own).items():
-            for step in selection.steps:
-                if isinstance(step, Keep):
-                    _matching(database, name, step)
+_COLUMNS = "heme_id pdb_id host_chain resolution sequence_id cluster_100 cluster_30 family".split()
 
 
 def build_datasets(root: Path) -> None:
     hemes = hemes_table(root)
     write_table(root, "hemes", hemes)
     everything = hemes.select(_COLUMNS).to_pylist()
-    sequences = read_table(root, "sequences").to_pylist()
-    bare = {row["sequence_id"]: without_tags(row["sequence"]) for row in sequences}
-    cluster_90 = {bare[row["sequence_id"]]: bare[row["cluster_90"]] for row in sequences}
-
     members: Rows = []
     funnels: Rows = []
-    with (
-        open_duckdb({"hemes": [root / TABLES["hemes"].path]}) as database,
-        Aligner(root / "work") as aligner,
-    ):
+    with Aligner(root / "work") as aligner:
+        culled = _culler(root, aligner)
+        matching: dict[Keep, set[str]] = {}  # the papers' datasets share most of their steps
         for name, selection in selections(load_settings(root).datasets).items():
-            stages = [("all complete hemes", everything)]
+            left = everything
+            funnel = [_counted("all complete hemes", left)]
             for step in selection.steps:
-                left = stages[-1][1]
                 if isinstance(step, Cull):
-                    left = _one_chain_per_sequence(left)
-                    if step.percent < 99:
-                        ranked = [bare[row["sequence_id"]] for row in left]
-                        kept = cull(ranked, step.percent / 100, cluster_90, aligner)
-                        left = [row for row in left if bare[row["sequence_id"]] in kept]
-                    stages.append((f"chains culled at {step.percent:g}% identity", left))
+                    left = culled(left, step.percent)
                 else:
-                    matching = _matching(database, name, step)
-                    stages.append(
-                        (step.description, [row for row in left if row["heme_id"] in matching])
-                    )
-            chosen = _with_folds(name, selection, stages[-1][1])
+                    if step not in matching:
+                        matching[step] = matching_hemes(root, name, step)
+                    left = [row for row in left if row["heme_id"] in matching[step]]
+                funnel.append(_counted(step.description, left))
+            left = _with_folds(name, selection, left)
             if not selection.is_from_paper:
-                stages.append(
-                    (
-                        "scored: one chain for each sequence",
-                        [row for row in chosen if row["is_scored"]],
-                    )
-                )
-            members += chosen
-            funnels += [
-                {
-                    "dataset": name,
-                    "step": step,
-                    "description": description,
-                    "n_hemes": len(left),
-                    "n_entries": len({row["pdb_id"] for row in left}),
-                }
-                for step, (description, left) in enumerate(stages)
-            ]
+                scored = [row for row in left if row["is_scored"]]
+                funnel.append(_counted("scored: one chain for each sequence", scored))
+            members += left
+            funnels += [{"dataset": name, "step": i, **row} for i, row in enumerate(funnel)]
     write_table(root, "dataset_members", as_table("dataset_members", members))
     write_table(root, "funnels", as_table("funnels", funnels))
 
 
-def _matching(database: duckdb.DuckDBPyConnection, name: str, step: Keep) -> set[str]:
-    text = f"SELECT heme_id FROM hemes WHERE (\n{step.condition}\n)"
-    try:
-        return {heme_id for (heme_id,) in database.execute(read_only(text)).fetchall()}
-    except (duckdb.Error, HemelakeError) as error:
-        raise HemelakeError(
-            f"params.yaml: the dataset {name!r} needs one SQL condition on `hemes`. {error}"
-        ) from error
+def _counted(description: str, hemes: Rows) -> dict[str, Any]:
+    n_entries = len({row["pdb_id"] for row in hemes})
+    return {"description": description, "n_hemes": len(hemes), "n_entries": n_entries}
+
+
+def _culler(root: Path, aligner: Aligner) -> Callable[[Rows, float], Rows]:
+    sequences = read_table(root, "sequences").to_pylist()
+    bare = {row["sequence_id"]: without_tags(row["sequence"]) for row in sequences}
+    cluster_90 = {bare[row["sequence_id"]]: bare[row["cluster_90"]] for row in sequences}
+    related = aligner.related_pairs(cluster_90.values())
+
+    def culled(hemes: Rows, percent: float) -> Rows:
+        hemes = _one_chain_per_sequence(hemes)
+        if percent >= 99:
+            return hemes
+        ranked = [bare[row["sequence_id"]] for row in hemes]
+        kept = cull(ranked, percent / 100, cluster_90, related, aligner)
+        return [row for row in hemes if bare[row["sequence_id"]] in kept]
+
+    return culled
 
 
 def _one_chain_per_sequence(hemes: Rows) -> Rows:
@@ -124,17 +92,11 @@ def _with_folds(name: str, selection: Selection, hemes: Rows) -> Rows:
         for row in hemes
     ]
     linked = components(sorted({row["cluster_100"] for row in hemes}), links)
-    rows: Rows = [
-        row
-        | {
-            "dataset": name,
-            "is_scored": row["heme_id"] in scored,
-            "random_group": row["heme_id"]
-            if selection.is_from_paper
-            else linked[row["cluster_100"]],
-        }
-        for row in hemes
-    ]
+    rows: Rows = [row | {"dataset": name, "is_scored": row["heme_id"] in scored} for row in hemes]
+    for row in rows:
+        row["random_group"] = (
+            row["heme_id"] if selection.is_from_paper else linked[row["cluster_100"]]
+        )
     for split, column in SPLITS.items():
         folds = assign_folds(
             [row[column] for row in rows], [row["is_scored"] for row in rows], seed=0

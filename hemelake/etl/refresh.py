@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 from hemelake.errors import SourceError
 from hemelake.etl import safeguards
-from hemelake.etl.datasets import check_own_datasets
+from hemelake.etl.conditions import check_own_datasets
 from hemelake.etl.ingest import Plan, merged_tables, plan_ingest, write_ingest
+from hemelake.etl.labels import unmatched_corrections
 from hemelake.etl.sources.catalog import Catalog
 from hemelake.etl.sources.choice import read_source
 from hemelake.etl.stages import extractor_digest, record_code
 from hemelake.lake import repository
+from hemelake.lake.changes import differences, tally
 from hemelake.lake.layout import Layout, Origin
+from hemelake.lake.overview import contents
 from hemelake.lake.settings import load_settings
 from hemelake.lake.snapshots import Snapshot, latest_snapshot
 
@@ -70,7 +73,8 @@ def assemble(refresh: Refresh) -> None:
 
 def derive(layout: Layout, lock: int) -> None:
     """DVC versions the ingested tables and reruns the stages that they made stale."""
-    repository.dvc(layout, lock, "add", "ingest")
+    if not (layout.root / "ingest.dvc").exists():  # from then on, `repro` keeps it current
+        repository.dvc(layout, lock, "add", "ingest")
     repository.dvc(layout, lock, "repro", "--no-run-cache")
 
 
@@ -78,6 +82,35 @@ def publish(refresh: Refresh) -> Snapshot:
     layout, plan = refresh.layout, refresh.plan
     layout.remember(refresh.origin)
     summary = f"Files: {len(plan.added)} new, {len(plan.revised)} revised, {len(plan.gone)} gone"
+    if edits := refresh.previous and refresh.previous.edits():
+        summary += f". {_edited(edits)}"
     snapshot = repository.publish(layout, extractor_digest(), summary)
     shutil.rmtree(layout.work / "batches", ignore_errors=True)
     return snapshot
+
+
+def apply_edits(previous: Snapshot, lock: int) -> Snapshot:
+    """Derive the tables again from the entries of `previous`, without asking the source."""
+    layout = previous.layout
+    check_own_datasets(load_settings(layout.root).datasets)
+    repository.prepare(layout, layout.origin())
+    repository.restore_working_files(layout, previous)
+    record_code(layout.root)
+    derive(layout, lock)
+    summary = _edited(edits) if (edits := previous.edits()) else "Derived again"
+    return repository.publish(layout, previous.extractor, summary)
+
+
+def outcome(previous: Snapshot | None, snapshot: Snapshot) -> list[str]:
+    """The lines of a refresh's summary."""
+    if not previous:
+        news = f"Published snapshot {snapshot.id}."
+    elif previous.id == snapshot.id:
+        news = f"Snapshot {snapshot.id} is up to date."
+    else:
+        news = f"Published snapshot {snapshot.id} ({tally(differences(previous, snapshot))})."
+    return [news, contents(snapshot), *unmatched_corrections(snapshot.layout.root)]
+
+
+def _edited(names: list[str]) -> str:
+    return f"Edited: {', '.join(names)}"

@@ -8,11 +8,15 @@ from hemelake.etl.ids import PAPER_COMPONENTS
 
 class Keep(NamedTuple):
     description: str
-    condition: str  # SQL on `hemes`
+    sql: str  # a condition on `hemes`, or a query that gives `heme_id`
 
 
 class Cull(NamedTuple):
     percent: float
+
+    @property
+    def description(self) -> str:
+        return f"chains culled at {self.percent:g}% identity"
 
 
 class Selection(NamedTuple):

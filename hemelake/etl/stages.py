@@ -14,7 +14,13 @@ STAGES = {
     "shards": ("features/*.py", "lake/pockets.py"),
     "labels": ("etl/label_rules.py", "etl/corrections.py", "etl/ontology.py", "etl/annotations.py"),
     "sequences": (*_ALIGNMENT_CODE, "etl/families.py"),
-    "datasets": (*_ALIGNMENT_CODE, "etl/hemes.py", "etl/selections.py", "lake/folds.py"),
+    "datasets": (
+        *_ALIGNMENT_CODE,
+        "etl/hemes.py",
+        "etl/selections.py",
+        "etl/conditions.py",
+        "lake/folds.py",
+    ),
 }
 
 

@@ -13,6 +13,8 @@ _FURTHER_OUT = FLAT_SUBSTITUENTS * (1 + 1.1 / np.sqrt(squared_norms(FLAT_SUBSTIT
 # A flat heme: skeleton, first atoms of the side chains, and about where their second atoms lie.
 FLAT_SITES = np.vstack([FLAT_SKELETON, FLAT_SUBSTITUENTS, _FURTHER_OUT]).astype(np.float32)
 
+LINING = 6.0  # a residue with an atom this near a flat heme lines its pocket
+
 _SOFTNESS, _FAR = np.float32(0.25), 2.5
 
 
@@ -52,6 +54,11 @@ class Lattice:
             for axis, along in zip(self._axes, near.T, strict=True)
         )
         return ((x[:, None] * y).reshape(len(x) * len(y), len(near)) @ z.T).ravel()[self._inside]
+
+
+def distance_from_heme(xyz: Array) -> Array:
+    """From each point to the nearest of FLAT_SITES."""
+    return np.sqrt(np.maximum(squared_distances(FLAT_SITES, xyz).min(axis=0), 0))
 
 
 def over_the_ring(*heights: float) -> Array:

@@ -36,7 +36,5 @@ def _update(study: Study, registry: Registry, recipe: Recipe) -> str:
         return f"{name}: version {version.version} is up to date; the champion is version {champion.version}."
     verdict = step(f"gate {name}", partial(promote, study, registry, version))
     outcome = "is now champion" if verdict.passes else "was held back"
-    return (
-        f"{name}: {'new ' * is_new}version {version.version} {outcome} ({verdict.reason}).\n  "
-        f"{version.tags['scores']}"
-    )
+    which = f"new version {version.version}" if is_new else f"version {version.version}"
+    return f"{name}: {which} {outcome} ({verdict.reason}).\n  {version.tags['scores']}"

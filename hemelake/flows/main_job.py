@@ -2,41 +2,58 @@
 
 import os
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
 from prefect import flow, get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
 from prefect.runtime import flow_run
-from prefect.states import Crashed
+from prefect.states import Crashed, Scheduled, State
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from hemelake.console import say
+from hemelake.errors import SourceError
 from hemelake.etl import refresh as steps
-from hemelake.etl.labels import unmatched_corrections
 from hemelake.etl.sources.choice import chosen_origin
 from hemelake.flows.tasks import Compute, step
 from hemelake.lake import repository
-from hemelake.lake.changes import differences, tally
 from hemelake.lake.files import digest, write_text
 from hemelake.lake.journal import recording
 from hemelake.lake.layout import Layout
 from hemelake.lake.lock import holding
-from hemelake.lake.overview import contents
 from hemelake.lake.settings import has_store
 from hemelake.lake.snapshots import Snapshot
+from hemelake.train.listing import registered
 from hemelake.workers import N_CORES
 
 # Each thread only waits for a worker process.
 _THREADS: Any = ThreadPoolTaskRunner(N_CORES + 1)
+_RETRY_AFTER = timedelta(hours=6)
 
 
 def lake_tag(layout: Layout) -> str:
     return f"lake-{digest(os.uname().nodename, layout.root)[:8]}"
 
 
-@flow(name="hemelake", flow_run_name="{command}", task_runner=_THREADS)
+def _try_again_later(flow: Any, flow_run: FlowRun, state: State) -> None:
+    """A source that is down on Wednesday must not cost a week."""
+    if flow_run.deployment_id and isinstance(state.result(raise_on_failure=False), SourceError):
+        when = datetime.now(UTC) + _RETRY_AFTER
+        with get_client(sync_client=True) as client:
+            client.create_flow_run_from_deployment(
+                flow_run.deployment_id,
+                state=Scheduled(scheduled_time=when),
+                # One for each period, so that the retries of two failed weeks merge.
+                idempotency_key=f"retry-{when.timestamp() // _RETRY_AFTER.total_seconds():.0f}",
+            )
+
+
+@flow(
+    name="hemelake", flow_run_name="{command}", task_runner=_THREADS, on_failure=[_try_again_later]
+)
 def main_job(
     command: str = "run",
     source: str | None = None,
@@ -58,11 +75,7 @@ def main_job(
         say("Deriving shards, labels, families and datasets with DVC...")
         step("dvc repro", partial(steps.derive, layout, lock))
         snapshot = step("publish the snapshot", partial(steps.publish, refresh))
-        summary = [
-            _published(refresh.previous, snapshot),
-            contents(snapshot),
-            *unmatched_corrections(layout.root),
-        ]
+        summary = steps.outcome(refresh.previous, snapshot)
         record["detail"] = summary[0]
         summary += compute.as_flow(
             "train", lambda: list(_with_models(snapshot, compute, command == "run"))
@@ -75,20 +88,11 @@ def main_job(
     return summary
 
 
-def _published(previous: Snapshot | None, snapshot: Snapshot) -> str:
-    if previous and previous.id == snapshot.id:
-        return f"Snapshot {snapshot.id} is up to date."
-    return f"Published snapshot {snapshot.id}" + (
-        f" ({tally(differences(previous, snapshot))})." if previous else "."
-    )
-
-
 def _with_models(snapshot: Snapshot, compute: Compute, should_train: bool) -> Iterator[str]:
     layout = snapshot.layout
     scored = layout.work / "live-scored"  # saves importing MLflow where there is nothing to score
-    if not should_train and (
-        not has_store(layout) or (scored.exists() and scored.read_text("utf-8") == snapshot.id)
-    ):
+    is_scored = scored.exists() and scored.read_text("utf-8") == snapshot.id
+    if not should_train and (is_scored or not has_store(layout)):
         return
     from hemelake.flows.champions import update_champions
     from hemelake.train.live import score_arrivals
@@ -100,6 +104,7 @@ def _with_models(snapshot: Snapshot, compute: Compute, should_train: bool) -> It
     write_text(scored, snapshot.id)
     if should_train:
         yield from update_champions(study, registry)
+    registered(layout)  # so that the next reader need not wait for MLflow
 
 
 def _mark_killed_runs(layout: Layout) -> None:

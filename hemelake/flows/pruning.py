@@ -1,4 +1,4 @@
-"""Free the disk of old snapshots."""
+"""Free the disk of old snapshots and models."""
 
 import shutil
 
@@ -7,23 +7,39 @@ from hemelake.lake.lock import holding
 from hemelake.lake.repository import drop_data_except, prepare, restore_working_files
 from hemelake.lake.settings import has_store
 from hemelake.lake.snapshots import history, open_snapshot
+from hemelake.train.listing import registered
 
 
-def prune_snapshots(layout: Layout, keep: int) -> str:
-    layout.origin()
+def prune_lake(layout: Layout, keep: int, keep_models: int | None) -> list[str]:
+    """Returns the lines of a summary."""
+    origin, summary = layout.origin(), []
     with holding(layout, "prune") as lock:
-        latest, named = open_snapshot(layout), set()
-        if has_store(layout):
-            from hemelake.train.registry import Registry
-
-            named = {row["snapshot"] for row in Registry(layout).listing()}
-        ids = [commit.id for commit in history(layout)]
-        kept = [each for age, each in enumerate(ids) if age < keep or each in named]
-        prepare(layout, layout.origin())
+        latest = open_snapshot(layout)
+        if keep_models and has_store(layout):
+            summary.append(f"Deleted {_delete_old_versions(layout, keep_models)} model versions.")
+        ids = [commit.snapshot for commit in history(layout)]
+        named = {version.snapshot for version in registered(layout)}.intersection(ids[keep:])
+        kept = [*ids[:keep], *named]
+        prepare(layout, origin)
         restore_working_files(layout, latest)
         drop_data_except(layout, lock, kept)
         shutil.rmtree(layout.work / "batches", ignore_errors=True)
-    return (
-        f"Kept the data of {len(kept)} of {len(ids)} snapshots, {len(named & set(ids))} of them "
-        "named by a registered model."
-    )
+    summary.append(f"Kept the data of {len(kept)} of {len(ids)} snapshots.")
+    if named and not keep_models:
+        summary.append(f"Registered models name {len(named)} older ones: see --keep-models.")
+    return summary
+
+
+def _delete_old_versions(layout: Layout, keep: int) -> int:
+    from hemelake.train.registry import Registry
+
+    registry, count = Registry(layout), 0
+    for task in registry.tasks():
+        needed = []
+        if champion := registry.champion(task):
+            needed = [int(champion.version), registry.predecessor(champion)]
+        for version in registry.versions(task)[keep:]:
+            if int(version.version) not in needed:
+                registry.delete(version)
+                count += 1
+    return count

@@ -8,7 +8,7 @@ from typing import Any
 from hemelake.console import say
 from hemelake.errors import HemelakeError
 from hemelake.flows.servers import prefect_server
-from hemelake.lake.journal import recent_runs
+from hemelake.lake.journal import last_completed
 from hemelake.lake.layout import Layout
 from hemelake.lake.lock import LakeBusyError, is_locked, locked
 
@@ -49,12 +49,8 @@ def serve(layout: Layout, cron: str, ui_port: int) -> None:
             tags=[lake_tag(layout)],
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        done = [
-            run["started"]
-            for run in recent_runs(layout, 100)
-            if (run["command"], run["state"]) == ("run", "completed")
-        ]
-        if not done or next_after(datetime.fromisoformat(done[0])) <= now:
+        last = last_completed(layout, "run")
+        if not last or next_after(last) <= now:
             say("A run is overdue, so one starts now.")
             with get_client(sync_client=True) as client:
                 client.create_flow_run_from_deployment(deployment)

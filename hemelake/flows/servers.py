@@ -1,11 +1,12 @@
 """The Prefect and MLflow servers that hemelake starts for a lake, on loopback."""
 
+import importlib
 import os
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -73,7 +74,9 @@ def serving(
 
 
 @contextmanager
-def prefect_server(layout: Layout, ui_port: int | None = None) -> Iterator[str]:
+def prefect_server(
+    layout: Layout, ui_port: int | None = None, preload: Sequence[str] = ()
+) -> Iterator[str]:
     """Points Prefect at the team's server, at one that this lake has running, or at a new one.
 
     Yields its API's address. With `ui_port`, a new server has its UI and other commands share it.
@@ -99,11 +102,11 @@ def prefect_server(layout: Layout, ui_port: int | None = None) -> Iterator[str]:
             raise HemelakeError(
                 f"The Prefect server at {url} does not answer. Start it, or unset `prefect_api_url`."
             )
-        wait = (
-            None
-            if team or running
-            else stack.enter_context(_new_prefect_server(layout, port, has_ui=ui_port is not None))
-        )
+        wait = None
+        if not (team or running):
+            wait = stack.enter_context(
+                _new_prefect_server(layout, port, has_ui=ui_port is not None)
+            )
         # Imported while the server starts, and only now that the environment is set.
         from prefect.context import SettingsContext, get_settings_context
         from prefect.settings import Settings
@@ -111,6 +114,8 @@ def prefect_server(layout: Layout, ui_port: int | None = None) -> Iterator[str]:
         stack.enter_context(
             SettingsContext(profile=get_settings_context().profile, settings=Settings())
         )
+        for module in preload:
+            importlib.import_module(module)
         if wait:
             wait()
             write_text(home / "migrated", "")
@@ -160,25 +165,10 @@ def mlflow_server(layout: Layout, port: int) -> Iterator[str]:
         yield store.uri
         return
     url = f"http://{HOST}:{(port := free_port(port))}"
-    command = [
-        "mlflow",
-        "server",
-        "--backend-store-uri",
-        store.uri,
-        "--no-serve-artifacts",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
-    command += ["--default-artifact-root", (layout.root / "mlflow/artifacts").as_uri()]
-    with serving(
-        command,
-        {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
-        layout.work / "mlflow.log",
-        f"{url}/health",
-    ) as wait:
+    command = ["mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
+    command += ["--backend-store-uri", store.uri, "--no-serve-artifacts"]
+    command += ["--default-artifact-root", layout.artifacts.as_uri()]
+    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with serving(command, settings, layout.work / "mlflow.log", f"{url}/health") as wait:
         wait()
         yield url

@@ -18,7 +18,7 @@ from hemelake.lake.settings import load_settings
 from hemelake.workers import process_pool
 
 if TYPE_CHECKING:
-    from hemelake.train.folds import Fold
+    from hemelake.train.fold_jobs import Fold
 
 T = TypeVar("T")
 
@@ -91,14 +91,14 @@ class Compute:
             pass
 
     def run_folds(self, folds: "list[Fold]") -> Iterator[dict[str, Array]]:
-        from hemelake.train.folds import run_fold
+        from hemelake.train.fold_jobs import run_fold
 
         jobs = [
             (
                 partial(run_fold, fold),
-                f"{fold.recipe.task} {fold.recipe.model}, fold {i + 1} of {len(folds)}",
+                f"{fold.recipe.task} {fold.recipe.model}, fold {i} of {len(folds)}",
             )
-            for i, fold in enumerate(folds)
+            for i, fold in enumerate(folds, 1)
         ]
         if self.scheduler:
             futures = [_fold.submit(*job) for job in jobs]

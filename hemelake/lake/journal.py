@@ -49,11 +49,17 @@ def note_step(name: str) -> None:
         write_text(current[0], json.dumps(current[1]))
 
 
-def recent_runs(layout: Layout, count: int) -> list[dict[str, str]]:
+def past_runs(layout: Layout) -> Iterator[dict[str, str]]:
     """Newest first."""
-    paths = sorted(layout.root.glob("results/runs/*.json"), reverse=True)[:count]
-    runs = [json.loads(path.read_bytes()) for path in paths]
-    for age, run in enumerate(runs):
+    for age, path in enumerate(sorted(layout.root.glob("results/runs/*.json"), reverse=True)):
+        run = json.loads(path.read_bytes())
         if run["state"] == "running" and (age or not is_held(layout)):
             run["state"] = "interrupted"
-    return runs
+        yield run
+
+
+def last_completed(layout: Layout, *commands: str) -> datetime | None:
+    for run in past_runs(layout):
+        if run["state"] == "completed" and run["command"] in commands:
+            return datetime.fromisoformat(run["started"])
+    return None

@@ -24,6 +24,10 @@ class Origin:
     def is_synthetic(self) -> bool:
         return self.source == SYNTHETIC
 
+    @property
+    def data(self) -> str:
+        return "synthetic" if self.is_synthetic else "real"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -46,6 +50,10 @@ class Layout:
     @property
     def tracking_database(self) -> Path:
         return self.root / "mlflow/mlflow.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "mlflow/artifacts"
 
     @property
     def exists(self) -> bool:

@@ -1,9 +1,10 @@
 """What a lake holds and how fresh it is."""
 
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
-from hemelake.lake.journal import recent_runs
+from hemelake.lake.journal import last_completed, past_runs
 from hemelake.lake.layout import Layout
 from hemelake.lake.query import rows
 from hemelake.lake.snapshots import Snapshot, latest_snapshot
@@ -18,18 +19,19 @@ _N_SHOWN = 5
 
 def contents(snapshot: Snapshot) -> str:
     [counts] = rows(snapshot, _COUNTS)
-    kind = "synthetic " * snapshot.layout.origin().is_synthetic
+    hemes = "synthetic hemes" if snapshot.layout.origin().is_synthetic else "hemes"
     return (
-        f"The lake holds {counts['hemes']} {kind}hemes from {counts['entries']} entries, and "
+        f"The lake holds {counts['hemes']} {hemes} from {counts['entries']} entries, and "
         f"{counts['rejects']} rejects."
     )
 
 
 def status(layout: Layout) -> dict[str, Any]:
-    origin, snapshot, runs = layout.origin(), latest_snapshot(layout), recent_runs(layout, _N_SHOWN)
+    origin, snapshot = layout.origin(), latest_snapshot(layout)
+    runs = list(islice(past_runs(layout), _N_SHOWN))
     found: dict[str, Any] = {
         "lake": str(layout.root),
-        "data": "synthetic" if origin.is_synthetic else "real",
+        "data": origin.data,
         "source": origin.source,
         "annotations": origin.annotations,
         "snapshot": snapshot and snapshot.id,
@@ -42,8 +44,10 @@ def status(layout: Layout) -> dict[str, Any]:
                 f"SELECT coalesce(heme_id, file) || ': ' || reason AS line FROM rejects LIMIT {_N_SHOWN}",
             )
             found["first_rejects"] = "\n".join(row["line"] for row in shown)
-    if checked := [run["started"] for run in runs if run["state"] == "completed"]:
-        found["days_since_refresh"] = (datetime.now(UTC) - datetime.fromisoformat(checked[0])).days
+        if edits := snapshot.edits():
+            found["edits_not_applied"] = ", ".join(edits)
+    if checked := last_completed(layout, "run", "refresh"):
+        found["days_since_refresh"] = (datetime.now(UTC) - checked).days
     return found | {
         "last_run": runs[0]["state"] if runs else None,
         "recent_runs": "\n".join(map(_described, runs)),

@@ -6,13 +6,18 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from hemelake.errors import HemelakeError
 from hemelake.lake.schema import ALL_TABLES, RESULT_TABLES
 from hemelake.lake.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LISTING_WORDS = {"show", "information_schema", "duckdb_views", "duckdb_columns", "sqlite_master"}
 
 
 def open_duckdb(tables: dict[str, list[Path]]) -> duckdb.DuckDBPyConnection:
@@ -56,20 +61,18 @@ def read_only(text: str) -> str:
     return text
 
 
+def tables_named(text: str) -> list[str]:
+    """Those that a query may need. A view of each of the others would only cost time."""
+    words = set(re.findall(r"\w+", text.lower()))
+    return [name for name in ALL_TABLES if name in words or words & _LISTING_WORDS]
+
+
 @contextmanager
 def query(
     snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """The executed query, ready to be fetched from."""
-    words = set(re.findall(r"\w+", text.lower()))
-    lists_tables = words & {
-        "show",
-        "information_schema",
-        "duckdb_views",
-        "duckdb_columns",
-        "sqlite_master",
-    }
-    names = [name for name in ALL_TABLES if name in words or lists_tables]
+    names = tables_named(text)
     try:
         text = read_only(text)
         with open_duckdb({name: _files(snapshot, name) for name in names}) as connection:
@@ -85,6 +88,11 @@ def rows(snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()) -> list[
     with query(snapshot, text, parameters) as result:
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def frame(snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()) -> "pd.DataFrame":
+    with query(snapshot, text, parameters) as result:
+        return result.df()
 
 
 def _files(snapshot: Snapshot, table: str) -> list[Path]:

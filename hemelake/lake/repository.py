@@ -13,7 +13,7 @@ from hemelake.lake.files import PARTIAL_SUFFIX, file_digest, replacing, write_by
 from hemelake.lake.git import git, isolated_environment
 from hemelake.lake.layout import Layout, Origin
 from hemelake.lake.schema import TABLES
-from hemelake.lake.snapshots import MANIFEST, Snapshot, open_snapshot
+from hemelake.lake.snapshots import MANIFEST, USER_FILES, Snapshot, open_snapshot, user_digests
 
 STAGE_ERROR = "stage-error.txt"
 _TEMPLATE = Path(__file__).parent / "template"
@@ -26,10 +26,9 @@ _FIRST_FILES = {
     ".gitignore": "".join(f"/{name}\n" for name in _LOCAL_FOLDERS + _DATA_FOLDERS)
     + f"*{PARTIAL_SUFFIX}\n",
 }
-_USER_FILES = ["params.yaml", "label_corrections.csv"]
 _COMMITTED = [
     *_FIRST_FILES,
-    *_USER_FILES,
+    *USER_FILES,
     "lake.json",
     "code.json",
     "dvc.yaml",
@@ -44,7 +43,7 @@ def refuse_foreign_folder(layout: Layout) -> None:
     if layout.exists or not layout.root.exists():
         return
     if not layout.root.is_dir() or any(
-        path.name not in ("work", ".DS_Store", "lost+found", *_USER_FILES)
+        path.name not in ("work", ".DS_Store", "lost+found", *USER_FILES)
         and path.suffix != PARTIAL_SUFFIX
         for path in layout.root.iterdir()
     ):
@@ -71,7 +70,7 @@ def prepare(layout: Layout, origin: Origin) -> None:
         ]:
             scratch.unlink()
     git(root, "init", "--quiet", "--template=", "--initial-branch=main")
-    contents = _FIRST_FILES | {name: (_TEMPLATE / name).read_text("utf-8") for name in _USER_FILES}
+    contents = _FIRST_FILES | {name: (_TEMPLATE / name).read_text("utf-8") for name in USER_FILES}
     for name, text in contents.items():
         if not (root / name).exists():
             write_text(root / name, text)
@@ -99,7 +98,6 @@ def restore_working_files(layout: Layout, snapshot: Snapshot | None) -> None:
 def dvc(layout: Layout, lock: int, *arguments: str) -> None:
     environment = isolated_environment() | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "DVC_NO_ANALYTICS": "1",
         "DVC_SITE_CACHE_DIR": str(layout.work / "dvc"),
         "DVC_GLOBAL_CONFIG_DIR": str(layout.work / "dvc"),
         "SHELL": "/bin/sh",
@@ -124,15 +122,14 @@ def dvc(layout: Layout, lock: int, *arguments: str) -> None:
 def publish(layout: Layout, extractor: str, summary: str) -> Snapshot:
     """Commit the working files, which DVC has cached. If nothing changed, nothing is committed."""
     root = layout.root
-    draft = Snapshot(layout, "", "", _working_files(root), extractor)
+    draft = Snapshot(layout, "", "", _working_files(root), extractor, user_digests(layout))
     for name in draft.files:
         # A copy into the cache may have been cut short by a kill or a full disk.
         cached = draft.cached(name)
         if not cached.exists() or cached.stat().st_size != (root / name).stat().st_size:
             with replacing(cached) as scratch:
                 shutil.copyfile(root / name, scratch)
-    inputs = {name: file_digest(root / name, "md5") for name in _USER_FILES}
-    manifest = {"extractor": extractor, "inputs": inputs, "files": draft.files}
+    manifest = {"extractor": extractor, "inputs": draft.inputs, "files": draft.files}
     write_text(root / MANIFEST, json.dumps(manifest, indent=1) + "\n")
     git(root, "add", "--force", "--", *_COMMITTED)
     if git(root, "diff", "--cached", "--name-only", "--", *_COMMITTED):

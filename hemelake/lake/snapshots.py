@@ -11,18 +11,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from hemelake.console import say
 from hemelake.errors import HemelakeError
+from hemelake.lake.files import file_digest
 from hemelake.lake.git import git
 from hemelake.lake.layout import Layout
 from hemelake.lake.schema import TABLES
 
 MANIFEST = "snapshot.json"
+USER_FILES = ["params.yaml", "label_corrections.csv"]
 ID_LENGTH = 10
 
 
 class Commit(NamedTuple):
-    id: str
-    time: str  # UTC, ISO 8601
+    snapshot: str
+    published: str  # UTC, ISO 8601
     summary: str
 
 
@@ -33,6 +36,7 @@ class Snapshot:
     time: str
     files: dict[str, str]
     extractor: str  # digest of the code that read the structures
+    inputs: dict[str, str]  # the MD5 of each of USER_FILES
 
     def cached(self, name: str) -> Path:
         md5 = self.files[name]
@@ -49,6 +53,10 @@ class Snapshot:
                 "fetched. If the lake has a remote, run `dvc pull --all-commits` there."
             )
         return path
+
+    def edits(self) -> list[str]:
+        """The user's files that have changed since this was published."""
+        return [name for name, md5 in user_digests(self.layout).items() if md5 != self.inputs[name]]
 
     def names(self, table: str) -> list[str]:
         path = TABLES[table].path
@@ -74,21 +82,50 @@ def open_snapshot(layout: Layout, at: str | None = None) -> Snapshot:
         raise HemelakeError(
             f"The lake at {layout.root} has no snapshot yet. Run `hemelake refresh`."
         )
-    if at in (None, "latest", "previous"):
-        matches = commits[at == "previous" :][:1]
-    elif at and re.fullmatch(r"\d{4}-\d\d-\d\d", at):
-        matches = [commit for commit in commits if commit.time[:10] <= at][:1]
-    else:
-        matches = [commit for commit in commits if commit.id.startswith(str(at)[:ID_LENGTH])]
-    if len(matches) != 1:
-        raise HemelakeError(f"No single snapshot matches {at!r}. `hemelake snapshots` lists them.")
-    commit = matches[0]
-    manifest = json.loads(git(layout.root, "show", f"{commit.id}:{MANIFEST}"))
-    return Snapshot(layout, commit.id, commit.time, manifest["files"], manifest["extractor"])
+    commit = _chosen(commits, at or "latest")
+    manifest = json.loads(git(layout.root, "show", f"{commit.snapshot}:{MANIFEST}"))
+    return Snapshot(layout, commit.snapshot, commit.published, **manifest)
+
+
+def snapshot_to_read(layout: Layout, at: str | None) -> Snapshot:
+    """Says so if the latest snapshot lacks the user's edits."""
+    snapshot = open_snapshot(layout, at)
+    if not at and (edits := snapshot.edits()):
+        say(
+            f"Your edits to {' and '.join(edits)} are not applied yet: `hemelake refresh --offline`."
+        )
+    return snapshot
+
+
+def user_digests(layout: Layout) -> dict[str, str]:
+    paths = (layout.root / name for name in USER_FILES)
+    return {path.name: file_digest(path, "md5") for path in paths if path.exists()}
 
 
 def latest_snapshot(layout: Layout) -> Snapshot | None:
     return open_snapshot(layout) if history(layout) else None
+
+
+def _chosen(commits: list[Commit], at: str) -> Commit:
+    if at == "latest":
+        return commits[0]
+    if at == "previous":
+        matches, fault = (
+            commits[1:2],
+            "The lake has only one snapshot, so there is no previous one.",
+        )
+    elif re.fullmatch(r"\d{4}-\d\d-\d\d", at):
+        matches = [commit for commit in commits if commit.published[:10] <= at][:1]
+        fault = f"The lake's first snapshot is of {commits[-1].published[:10]}, after {at}."
+    else:
+        matches = [commit for commit in commits if commit.snapshot.startswith(at[:ID_LENGTH])]
+        fault = (
+            f"No single snapshot matches {at!r}. Give an id from `hemelake snapshots`, `previous`, "
+            "or a date such as 2027-01-31."
+        )
+    if len(matches) != 1:
+        raise HemelakeError(fault)
+    return matches[0]
 
 
 def _iso(seconds: int) -> str:

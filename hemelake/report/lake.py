@@ -10,7 +10,7 @@ from hemelake.features.geometry import Array
 from hemelake.lake import overview
 from hemelake.lake.changes import differences, tally
 from hemelake.lake.layout import Layout
-from hemelake.lake.query import query, rows
+from hemelake.lake.query import frame, rows
 from hemelake.lake.settings import has_store
 from hemelake.lake.snapshots import Snapshot, history, open_snapshot
 from hemelake.report.figures import distortion_by
@@ -18,6 +18,7 @@ from hemelake.report.page import write_page
 from hemelake.train.papers.reproduction import reproduced
 from hemelake.train.plots import fit_figure
 from hemelake.train.registry import Registry, recipe_of
+from hemelake.train.study import BASELINES
 from hemelake.train.task import Task
 
 _N_CHANGES = 30
@@ -25,7 +26,7 @@ _N_CHANGES = 30
 
 def write_lake_report(layout: Layout, path: Path) -> None:
     snapshot = open_snapshot(layout)
-    hemes = _frame(
+    hemes = frame(
         snapshot,
         "FROM hemes JOIN dataset_members USING (heme_id) WHERE dataset = 'broad' AND is_scored",
     )
@@ -60,27 +61,30 @@ def write_lake_report(layout: Layout, path: Path) -> None:
     )
 
 
-def _frame(snapshot: Snapshot, text: str, *parameters: str) -> pd.DataFrame:
-    with query(snapshot, text, parameters) as result:
-        return result.df()
-
-
 def _arrays(task: Task, long: pd.DataFrame) -> tuple[Array, Array]:
     wide = long.pivot_table(["observed", "predicted"], "heme_id", "target")
-    return wide.observed[list(task.targets)].to_numpy(), wide.predicted[
-        list(task.targets)
-    ].to_numpy()
+    targets = list(task.targets)
+    return wide.observed[targets].to_numpy(), wide.predicted[targets].to_numpy()
+
+
+def _score_row(metrics: dict[str, float], split: str, name: str) -> dict[str, Any]:
+    return {
+        "folds": split,
+        "n_hemes": metrics[f"{split}/n_hemes"],
+        "score": name,
+        "champion": metrics.get(f"{split}/{name}"),
+        **{end: metrics.get(f"{split}_interval/{name}_{end}") for end in ("low", "high")},
+        **{baseline: metrics.get(f"{split}_{baseline}/{name}") for baseline in BASELINES},
+    }
 
 
 def _champions(snapshot: Snapshot) -> Iterator[dict[str, Any]]:
     registry = Registry(snapshot.layout)
     for version in registry.champions():
-        recipe, metrics = (
-            recipe_of(version),
-            registry.client.get_run(str(version.run_id)).data.metrics,
-        )
+        recipe = recipe_of(version)
+        metrics = registry.client.get_run(str(version.run_id)).data.metrics
         task = recipe.load_task()
-        predictions = _frame(snapshot, "FROM predictions WHERE run_id = ?", str(version.run_id))
+        predictions = frame(snapshot, "FROM predictions WHERE run_id = ?", [version.run_id])
         splits = [split for split in task.splits if f"{split}/n_hemes" in metrics]
         yield {
             "task": task,
@@ -88,22 +92,7 @@ def _champions(snapshot: Snapshot) -> Iterator[dict[str, Any]]:
             "recipe": recipe.title,
             "tags": version.tags,
             "scores": [
-                {
-                    "folds": split,
-                    "n_hemes": metrics[f"{split}/n_hemes"],
-                    "score": name,
-                    "champion": metrics.get(f"{split}/{name}"),
-                    **{
-                        end: metrics.get(f"{split}_interval/{name}_{end}")
-                        for end in ("low", "high")
-                    },
-                    **{
-                        baseline: metrics.get(f"{split}_{baseline}/{name}")
-                        for baseline in ("neighbour", "trivial")
-                    },
-                }
-                for split in splits
-                for name in task.headline
+                _score_row(metrics, split, name) for split in splits for name in task.headline
             ],
             "figures": [
                 fit_figure(task, *_arrays(task, part), f"{split} folds")
@@ -114,7 +103,7 @@ def _champions(snapshot: Snapshot) -> Iterator[dict[str, Any]]:
 
 
 def _live_rows(snapshot: Snapshot, task: Task) -> Iterator[dict[str, Any]]:
-    scores = _frame(snapshot, "FROM live_scores WHERE task = ?", task.name)
+    scores = frame(snapshot, "FROM live_scores WHERE task = ?", [task.name])
     for which, part in (("all", scores), ("new sequences", scores[scores.is_new_sequence])):
         if len(part):
             found = task.scores(*_arrays(task, part))

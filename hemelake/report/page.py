@@ -18,13 +18,9 @@ def _as_data_url(figure: Figure) -> str:
 
 
 def _cell(value: Any) -> str:
-    return (
-        ""
-        if value is None or value != value
-        else f"{round(value, 3):g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    if value is None or value != value:
+        return ""
+    return f"{round(value, 3):g}" if isinstance(value, float) else str(value)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:

@@ -9,18 +9,18 @@ import pandas as pd
 from hemelake.analysis.inputs import Site
 from hemelake.console import say
 from hemelake.features.distortion import MODES
-from hemelake.features.fields import FLAT_SITES
+from hemelake.features.fields import distance_from_heme
 from hemelake.features.frame import FLAT_SKELETON
 from hemelake.features.geometry import CARBON, IRON, NITROGEN, squared_distances
 from hemelake.features.skeleton import ATOM_NAMES
 from hemelake.lake.layout import Layout
-from hemelake.lake.query import query
+from hemelake.lake.query import frame
 from hemelake.lake.snapshots import latest_snapshot
 from hemelake.report.figures import among_known, out_of_plane
 from hemelake.report.page import write_page
 
 MAX_HEMES = 50
-_SHOWN_WITHIN, _BOND, _IRON_BOND = 4.5, 1.95, 2.6
+_SHOWN_WITHIN, _BOND, _IRON_BOND = 4.0, 1.95, 2.6
 _FACTS = (
     "title description organism method resolution comp_id heme_type axial_ligands "
     "thioether_residues cavity_volume coverage fe_displacement heme_from template_rmsd"
@@ -36,10 +36,7 @@ def write_structure_report(
         say(f"{path} shows the first {MAX_HEMES} of {len(sites)} hemes.")
     known = None
     if snapshot := layout.exists and latest_snapshot(layout):
-        with query(
-            snapshot, "SELECT saddling, ruffling, doming, cavity_volume FROM hemes"
-        ) as result:
-            known = result.df()
+        known = frame(snapshot, "SELECT saddling, ruffling, doming, cavity_volume FROM hemes")
     hemes = [
         _described(site, predictions[i] if predictions else {}, known)
         for i, site in enumerate(sites[:MAX_HEMES])
@@ -54,11 +51,8 @@ def write_structure_report(
 
 def _described(site: Site, predicted: dict[str, Any], known: pd.DataFrame | None) -> dict[str, Any]:
     row = site.row
-    ends = (
-        {"predicted": "", "low": "_low", "high": "_high"}
-        if f"predicted_{MODES[0]}" in predicted
-        else {}
-    )
+    has_modes = f"predicted_{MODES[0]}" in predicted
+    ends = {"predicted": "", "low": "_low", "high": "_high"} if has_modes else {}
     answers = [
         name for name in predicted if not any(mode in name for mode in MODES) and name not in row
     ]
@@ -83,10 +77,7 @@ def _described(site: Site, predicted: dict[str, Any], known: pd.DataFrame | None
 def _scene(site: Site) -> dict[str, list]:
     """The ring's 25 atoms first, then every residue that touches it."""
     labels = site.pocket.residue_labels()
-    is_shown = np.isin(
-        labels,
-        labels[squared_distances(FLAT_SITES[:33], site.pocket.xyz).min(axis=0) < _SHOWN_WITHIN**2],
-    )
+    is_shown = np.isin(labels, labels[distance_from_heme(site.pocket.xyz) < _SHOWN_WITHIN])
     pocket = site.pocket[is_shown]
     xyz = np.vstack([np.reshape(site.skeleton or FLAT_SKELETON, (-1, 3)), pocket.xyz])
     elements = [

@@ -4,7 +4,7 @@ import pkgutil
 from typing import Any
 
 # Imported on first use, because they need torch.
-_LAZY = {"PocketCNN": "cnn.network", "VoxelDataset": "cnn.dataset"}
+_LAZY = {"PocketCNN": "cnn.network", "VoxelDataset": "voxel_dataset"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,12 +12,17 @@ from hemelake.features.fields import Lattice, clearance, fading, over_the_ring
 from hemelake.features.geometry import Array
 from hemelake.features.pocket import Pocket
 from hemelake.features.voxels import CHANNEL_ELEMENTS
+from hemelake.lake.files import code_digest
 from hemelake.train.symmetric import Block
 
 _NEAR, _AXIS, _RIM = Lattice(1.1, 10, 5.5), Lattice(0.6, 2.2, 3.7), Lattice(1.3, 9.5, 3.5)
 _WIDE, _COARSE = Lattice(1.8, 12, 9), Lattice(2.6, 12, 9)
 _OVER_RING = over_the_ring(0.6, 1.6)
 _PYRROLE = (3.5, 3.5)
+
+
+def terms_digest() -> str:
+    return code_digest("train/symmetric.py", "train/blocks.py", "features/*.py")
 
 
 def _density(pocket: Pocket) -> list[Array]:

@@ -4,8 +4,9 @@ import inspect
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, final
 
+import numpy as np
 import pandas as pd
 
 from hemelake.features.geometry import Array
@@ -48,6 +49,11 @@ class Model(ABC):
     def extras(self, features: Array) -> dict[str, Array]:
         """More results for each heme of a test fold, kept beside the predictions."""
         return {}
+
+    @final
+    def answers(self, features: Array) -> Array:
+        """What `predict` gives, be it a tensor or a flat list, as a row for each heme."""
+        return np.asarray(self.predict(features), float).reshape(len(features), -1)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -87,8 +87,7 @@ class Recipe(BaseModel):
 
     @property
     def title(self) -> str:
-        options = [f"{name}={value}" for name, value in self.options.items()] + [
-            f"seed={self.seed}"
-        ] * bool(self.seed)
+        settings = self.options | ({"seed": self.seed} if self.seed else {})
+        options = [f"{name}={value}" for name, value in settings.items()]
         datasets = "+".join(filter(None, [self.dataset, self.extra_dataset]))
         return " ".join([self.model, *filter(None, [self.target]), *options, "on", datasets])

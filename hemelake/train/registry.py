@@ -2,12 +2,14 @@
 
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version as installed_version
 from pathlib import Path
-from typing import Any
 
-from mlflow.entities.model_registry import ModelVersion
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from hemelake.errors import HemelakeError
@@ -17,17 +19,6 @@ from hemelake.train.tracking import Run
 from hemelake.train.trained import Trained
 
 CHAMPION = "champion"
-LISTED = [
-    "task",
-    "version",
-    "is_champion",
-    "recipe",
-    "snapshot",
-    "data",
-    "decision",
-    "scores",
-    "run_id",
-]
 _DATA = "data/hemelake"
 
 
@@ -39,6 +30,11 @@ def recipe_of(version: ModelVersion) -> Recipe:
     return Recipe.model_validate_json(version.tags["recipe"])
 
 
+def local_folder(version: ModelVersion) -> str | None:
+    is_local = str(version.source).startswith("file:")
+    return f"{local_file_uri_to_path(version.source)}/{_DATA}" if is_local else None
+
+
 class Registry(Store):
     def tasks(self) -> list[str]:
         found = self.client.search_registered_models(f"name LIKE '{PREFIX}%'")
@@ -46,11 +42,9 @@ class Registry(Store):
 
     def versions(self, task: str) -> list[ModelVersion]:
         """Newest first."""
-        found = (
-            self.client.search_model_versions(f"name = '{PREFIX}{task}'")
-            if task in self.tasks()
-            else []
-        )
+        if not self._model(task):
+            return []
+        found = self.client.search_model_versions(f"name = '{PREFIX}{task}'")
         return sorted(
             (each for each in found if "recipe" in each.tags), key=lambda each: -int(each.version)
         )
@@ -65,11 +59,8 @@ class Registry(Store):
         )
 
     def champion(self, task: str) -> ModelVersion | None:
-        number = (
-            self.client.get_registered_model(PREFIX + task).aliases.get(CHAMPION)
-            if task in self.tasks()
-            else None
-        )
+        model = self._model(task)
+        number = model and model.aliases.get(CHAMPION)
         return self.client.get_model_version(PREFIX + task, number) if number else None
 
     def champions(self) -> list[ModelVersion]:
@@ -77,6 +68,15 @@ class Registry(Store):
 
     def crown(self, version: ModelVersion) -> None:
         self.client.set_registered_model_alias(version.name, CHAMPION, version.version)
+        self.client.set_registered_model_tag(version.name, "last_promoted", str(version.version))
+
+    def predecessor(self, champion: ModelVersion) -> int | None:
+        """The version that was champion before."""
+        last = self.client.get_registered_model(champion.name).tags.get("last_promoted")
+        if last and last != str(champion.version):  # the alias was moved in MLflow's UI
+            return int(last)
+        earlier = champion.tags.get("previous_champion", "none")
+        return None if earlier == "none" else int(earlier)
 
     def tag(self, version: ModelVersion, **tags: object) -> None:
         for key, value in tags.items():
@@ -87,6 +87,7 @@ class Registry(Store):
         from mlflow.models import ModelSignature
         from mlflow.types import ColSpec, Schema
 
+        inputs = Schema([ColSpec("string", "structure"), ColSpec("string", "file", required=False)])
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
             # An example would be a whole structure file, stored twice in every version.
             warnings.filterwarnings("ignore", ".*An input example was not provided")
@@ -97,15 +98,11 @@ class Registry(Store):
                 loader_module="hemelake.analysis.serving",
                 data_path=data,
                 pip_requirements=[f"hemelake=={installed_version('hemelake')}"],
-                signature=ModelSignature(
-                    Schema(
-                        [ColSpec("string", "structure"), ColSpec("string", "file", required=False)]
-                    )
-                ),
+                signature=ModelSignature(inputs),
             )
             self.client.log_artifacts(run.id, str(model), "model")
         card, task = trained.card, trained.model.task
-        if task.name not in self.tasks():
+        if not self._model(task.name):
             self.client.create_registered_model(
                 PREFIX + task.name,
                 description=f"Predicts {', '.join(task.targets)} from a heme's pocket.",
@@ -114,43 +111,42 @@ class Registry(Store):
             "recipe": card.recipe.model_dump_json(exclude_none=True),
             "snapshot": card.snapshot,
             "feature_version": str(card.feature_version),
-            "data": "synthetic" if card.is_synthetic else "real",
+            "data": self.layout.origin().data,
         }
         source = f"{self.client.get_run(run.id).info.artifact_uri}/model"
         return self.client.create_model_version(
             PREFIX + task.name, source, run.id, tags, description=card.recipe.title
         )
 
-    def folder(self, version: ModelVersion, scratch: str) -> Path:
-        if str(version.source).startswith("file:"):
-            return Path(local_file_uri_to_path(version.source), _DATA)
-        return Path(self.client.download_artifacts(str(version.run_id), f"model/{_DATA}", scratch))
+    def delete(self, version: ModelVersion) -> None:
+        """With its files. Its run stays, as the record of its scores."""
+        self.client.delete_model_version(version.name, version.version)
+        artifacts = self.client.get_run(str(version.run_id)).info.artifact_uri
+        get_artifact_repository(artifacts, self.uri).delete_artifacts("model")
 
-    def load(self, version: ModelVersion) -> Trained:
+    @contextmanager
+    def files(self, version: ModelVersion) -> Iterator[Path]:
+        """The folder that `Trained` saved."""
+        run_id = str(version.run_id)
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                return Trained.load(self.folder(version, scratch))
+                yield Path(
+                    local_folder(version)
+                    or self.client.download_artifacts(run_id, f"model/{_DATA}", scratch)
+                )
         except (OSError, MlflowException) as error:
             raise HemelakeError(
                 f"The files of {version.name} version {version.version} cannot be read: {error}"
             ) from error
 
-    def listing(self) -> list[dict[str, Any]]:
-        rows = []
-        for task in self.tasks():
-            champion = self.champion(task)
-            rows += [
-                {
-                    "task": task,
-                    "version": int(each.version),
-                    "is_champion": bool(champion and int(champion.version) == int(each.version)),
-                    "recipe": recipe_of(each).title,
-                    **{
-                        name: each.tags.get(name)
-                        for name in ("snapshot", "data", "scores", "decision")
-                    },
-                    "run_id": each.run_id,
-                }
-                for each in self.versions(task)
-            ]
-        return rows
+    def load(self, version: ModelVersion) -> Trained:
+        with self.files(version) as folder:
+            return Trained.load(folder)
+
+    def _model(self, task: str) -> RegisteredModel | None:
+        try:
+            return self.client.get_registered_model(PREFIX + task)
+        except MlflowException as error:
+            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                return None
+            raise

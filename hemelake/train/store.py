@@ -1,6 +1,7 @@
 """A lake's MLflow store: SQLite in the lake, or a team's server."""
 
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy import URL
 
 from hemelake.errors import HemelakeError
-from hemelake.lake.files import replacing
 from hemelake.lake.layout import Layout
 from hemelake.lake.settings import load_settings
 
@@ -45,14 +45,10 @@ class Store:
             if found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
             return found.experiment_id
-        location = (_artifacts(self.layout) / name).as_uri() if self.is_local else None
+        location = (self.layout.artifacts / name).as_uri() if self.is_local else None
         return self.client.create_experiment(
             name, location, {"mlflow.experimentKind": "custom_model_development"}
         )
-
-
-def _artifacts(layout: Layout) -> Path:
-    return layout.root / "mlflow/artifacts"
 
 
 def _uri(path: Path) -> str:
@@ -61,12 +57,16 @@ def _uri(path: Path) -> str:
 
 def _opened(layout: Layout) -> str:
     """Creates the database whole, and follows a lake that was moved or copied."""
-    database, home = layout.tracking_database, _artifacts(layout).as_uri()
+    database, home = layout.tracking_database, layout.artifacts.as_uri()
     if not database.exists():
-        with replacing(database) as scratch:
+        database.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=database.parent) as folder:
+            scratch = Path(folder, database.name)
             MlflowClient(_uri(scratch), _uri(scratch)).search_experiments()
             with closing(sqlite3.connect(scratch)) as connection, connection:
                 connection.execute("UPDATE experiments SET artifact_location = ?", [f"{home}/0"])
+            if not database.exists():  # `ui` may have made it meanwhile, and a run written to it
+                scratch.rename(database)
     with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
         [(default,)] = connection.execute(
             "SELECT artifact_location FROM experiments WHERE experiment_id = 0"

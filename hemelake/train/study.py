@@ -1,6 +1,5 @@
 """Cross-validation and fitting on one snapshot: the one routine behind training, the gate and the papers."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,12 @@ from hemelake.features.geometry import Array
 from hemelake.lake.files import digest
 from hemelake.lake.folds import SPLITS, assign_folds
 from hemelake.lake.pockets import read_pockets
-from hemelake.lake.query import query
+from hemelake.lake.query import frame
 from hemelake.lake.snapshots import Snapshot
-from hemelake.train.folds import Fold, FoldRunner, load_arrays, run_here, save_arrays
+from hemelake.train.arrays import load_arrays, save_arrays
+from hemelake.train.fold_jobs import Fold, FoldRunner, run_here
 from hemelake.train.model import Examples, Model
+from hemelake.train.out_of_fold import OutOfFold
 from hemelake.train.recipe import Recipe
 from hemelake.train.task import Labels, Task
 
@@ -25,47 +26,6 @@ MIN_PER_LABEL = 5
 
 # A training heme from outside the scored dataset must share none of these with the test fold.
 _KEPT_APART = {"random": ["cluster_100", "pdb_id"], "cluster": ["cluster_30"], "family": ["family"]}
-
-
-@dataclass(frozen=True)
-class OutOfFold:
-    task: Task
-    split: str
-    hemes: pd.DataFrame  # the scored ones, with their `fold`
-    observed: Array
-    predicted: Array
-    extras: dict[str, Array] = field(default_factory=dict)
-
-    def __getitem__(self, rows: Array) -> "OutOfFold":
-        extras = {name: values[rows] for name, values in self.extras.items()}
-        return OutOfFold(
-            self.task,
-            self.split,
-            self.hemes.iloc[rows],
-            self.observed[rows],
-            self.predicted[rows],
-            extras,
-        )
-
-    def among(self, other: "OutOfFold") -> "OutOfFold":
-        return self[self.hemes.heme_id.isin(other.hemes.heme_id).to_numpy()]
-
-    def scorable(self) -> "OutOfFold":
-        if self.split != "family":
-            return self
-        return self[self.task.scorable(self.observed, self.hemes.family.to_numpy())]
-
-    def by_fold(self) -> dict[int, "OutOfFold"]:
-        return {
-            int(fold): self[(self.hemes.fold == fold).to_numpy()]
-            for fold in np.unique(self.hemes.fold)
-        }
-
-    def scores(self) -> dict[str, float]:
-        return self.task.scores(self.observed, self.predicted) if len(self.hemes) else {}
-
-    def headline(self) -> dict[str, float]:
-        return {name: value for name, value in self.scores().items() if name in self.task.headline}
 
 
 class Study:
@@ -78,18 +38,16 @@ class Study:
     def dataset(self, name: str) -> pd.DataFrame:
         """Its rows of `hemes` and `dataset_members`."""
         if name not in self._datasets:
-            with query(self.snapshot, "SELECT DISTINCT dataset FROM funnels ORDER BY 1") as result:
-                names = [each for (each,) in result.fetchall()]
+            names = sorted(set(frame(self.snapshot, "SELECT dataset FROM funnels").dataset))
             if name not in names:
                 raise HemelakeError(
                     f"Snapshot {self.snapshot.id} has no dataset {name!r}. It has {', '.join(names)}. "
-                    "After adding one to params.yaml, run `hemelake refresh`."
+                    "Your own go under `datasets` in the lake's params.yaml."
                 )
             text = (
                 "FROM hemes JOIN dataset_members USING (heme_id) WHERE dataset = ? ORDER BY heme_id"
             )
-            with query(self.snapshot, text, [name]) as result:
-                self._datasets[name] = result.df()
+            self._datasets[name] = frame(self.snapshot, text, [name])
         return self._datasets[name]
 
     def pool(self, recipe: Recipe) -> pd.DataFrame:
@@ -128,13 +86,9 @@ class Study:
         """The training, validation and test hemes of each fold."""
         model, name = recipe.new_model(), scored_on or recipe.dataset
         members = self.dataset(name)
-        members = members.assign(
-            fold=assign_folds(
-                members[SPLITS[split]].tolist(),
-                members.is_scored.tolist(),
-                recipe.seed if fold_seed is None else fold_seed,
-            )
-        )
+        seed = recipe.seed if fold_seed is None else fold_seed
+        folds = assign_folds(members[SPLITS[split]].tolist(), members.is_scored.tolist(), seed)
+        members = members.assign(fold=folds)
         scored = applicable(model.task, members[members.is_scored])
         _require_enough(model.task, scored, name)
         pool = _usable(model, self.pool(recipe) if pool is None else pool)
@@ -180,8 +134,8 @@ class Study:
         else:
             label = f"{recipe.target or recipe.task} {recipe.model}, {split}"
             outcomes = track(self._run_folds([jobs[i] for i in todo]), label, len(todo))
-        for result, i in zip(outcomes, todo, strict=True):
-            save_arrays(paths[i], result)
+        for outcome, i in zip(outcomes, todo, strict=True):
+            save_arrays(paths[i], outcome)
         results = [load_arrays(path) for path in paths]
         pooled = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
         hemes = pd.concat([test for _, _, test in parts], ignore_index=True)
@@ -191,9 +145,8 @@ class Study:
             raise HemelakeError(
                 f"The model {recipe.model} must predict {len(task.targets)} finite numbers for each heme."
             )
-        return OutOfFold(task, split, hemes, task.observed(hemes), predicted, pooled)[
-            np.argsort(hemes.heme_id.to_numpy())
-        ]
+        result = OutOfFold(task, split, hemes, task.observed(hemes), predicted, pooled)
+        return result[np.argsort(hemes.heme_id.to_numpy())]
 
     def _stored(self, job: Fold) -> Path:
         return self.snapshot.layout.root / "results/folds" / f"{job.key()}.npz"
@@ -229,10 +182,10 @@ def _set_aside(
     model: Model, hemes: pd.DataFrame, column: str, one_in: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The hemes to keep, and those for validation if the model needs any."""
+    if not model.needs_validation:
+        return hemes, hemes[:0]
     groups = sorted(set(hemes[column]), key=lambda group: digest("validation", model.seed, group))
-    count = (
-        min(max(round(len(groups) / one_in), 1), len(groups) - 1) if model.needs_validation else 0
-    )
+    count = min(max(round(len(groups) / one_in), 1), len(groups) - 1)
     is_aside = hemes[column].isin(groups[:count])
     return hemes[~is_aside], hemes[is_aside]
 

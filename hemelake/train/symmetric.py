@@ -8,6 +8,7 @@ rule for all four. A kernel here is an array [relative operation, row, column].
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -27,9 +28,7 @@ _FAINT = 0.08
 class Block:
     """One term of the kernel."""
 
-    field: Callable[
-        [Pocket], list[Array]
-    ]  # one array for each channel, with a value for each probe
+    field: Callable[[Pocket], list[Array]]  # for each channel, a value at each probe
     n_channels: int
     probes: Array
     window: Array  # a weight for each probe
@@ -62,55 +61,67 @@ class Block:
         """For each channel, the factor that gives the training set's views a unit mean square."""
         views = np.vstack([self.view(values, operation) for operation in self._distinct_views])
         variance = views.var(axis=0).reshape(self.n_channels, -1).sum(axis=1)
-        variance = (
-            variance * self.n_channels
-            if self.is_standardised
-            else np.full(self.n_channels, variance.sum())
-        )
-        return np.repeat(1 / np.sqrt(np.maximum(variance, 1e-3)), len(self.probes)).astype(
-            np.float32
-        )
+        if self.is_standardised:
+            variance *= self.n_channels
+        else:
+            variance[:] = variance.sum()
+        factors = 1 / np.sqrt(np.maximum(variance, 1e-3))
+        return np.repeat(factors, len(self.probes)).astype(np.float32)
 
-    def add_to(self, kernel: Array, rows: Array, columns: Array) -> None:
-        share = self.weight / len(self._distinct_views)
-        # A few rows at a time, so that the passes over their products stay in the cache.
-        chunk = max(2**15 // len(columns), 16)
-        for i in self._distinct_views:
-            known = self.view(columns, i)
+    def prepared(self, columns: Array) -> Iterator["_View"]:
+        for operation in self._distinct_views:
+            known = self.view(columns, operation)
             centre = known.mean(axis=0)  # only for precision
             known -= centre
-            right = np.column_stack(
-                [2 * known, np.full(len(known), -1), -squared_norms(known)]
-            ).astype(np.float32)
-            right *= self.sharpness
-            right[:, -1] += np.log(share)
-            for start in range(0, len(rows), chunk):
-                asked = (
-                    np.vstack(
-                        [self.view(rows[start : start + chunk], j) for j in range(len(OPERATIONS))]
-                    )
-                    - centre
-                )
-                exponent = (
-                    np.column_stack([asked, squared_norms(asked), np.ones(len(asked), np.float32)])
-                    @ right.T
-                )
+            ones = np.ones(len(known), np.float32)
+            factors = np.column_stack([2 * known, -ones, -squared_norms(known)]) * self.sharpness
+            factors[:, -1] += np.log(self.weight / len(self._distinct_views))
+            yield _View(operation, centre, factors)
+
+    def add_to(self, kernel: Array, rows: Array, views: list["_View"]) -> None:
+        n_columns = kernel.shape[2]
+        # A few rows at a time, so that the passes over their products stay in the cache.
+        chunk = max(2**15 // n_columns, 16)
+        for start in range(0, len(rows), chunk):
+            part = slice(start, start + chunk)
+            turned = np.vstack([self.view(rows[part], j) for j in range(len(OPERATIONS))])
+            for operation, centre, factors in views:
+                asked = turned - centre
+                ones = np.ones(len(asked), np.float32)
+                exponent = np.column_stack([asked, squared_norms(asked), ones]) @ factors.T
                 np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
-                for j, part in enumerate(exponent.reshape(len(OPERATIONS), -1, len(columns))):
-                    kernel[_RELATIVE[j, i], start : start + chunk] += part
+                for j, values in enumerate(exponent.reshape(len(OPERATIONS), -1, n_columns)):
+                    kernel[_RELATIVE[j, operation], part] += values
+
+
+class _View(NamedTuple):
+    """Known pockets under one operation. A product with `factors` gives the RBF's exponent."""
+
+    operation: int
+    centre: Array
+    factors: Array
+
+
+class KnownPockets:
+    """One side of a kernel, prepared once for any number of questions."""
+
+    def __init__(self, blocks: list[Block], features: Array) -> None:
+        self._count = len(features)
+        self._terms = [
+            (block, span, list(block.prepared(features[:, span]))) for block, span in spans(blocks)
+        ]
+
+    def kernel(self, rows: Array) -> Array:
+        kernel = np.zeros((len(OPERATIONS), len(rows), self._count), np.float32)
+        for block, span, views in self._terms:
+            block.add_to(kernel, rows[:, span], views)
+        return kernel
 
 
 def spans(blocks: list[Block]) -> Iterator[tuple[Block, slice]]:
     """Each block with its columns of the features."""
     ends = np.cumsum([block.size for block in blocks])
     return ((block, slice(end - block.size, end)) for block, end in zip(blocks, ends, strict=True))
-
-
-def kernel_between(blocks: list[Block], rows: Array, columns: Array) -> Array:
-    kernel = np.zeros((len(OPERATIONS), len(rows), len(columns)), np.float32)
-    for block, span in spans(blocks):
-        block.add_to(kernel, rows[:, span], columns[:, span])
-    return kernel
 
 
 def coupled_targets(operations: Array) -> list[Array]:
@@ -122,14 +133,9 @@ def coupled_targets(operations: Array) -> list[Array]:
 def covariance(kernel: Array, operations: Array) -> Array:
     """Between [target, row] and [target, column], for one group of targets."""
     size, (n_rows, n_columns) = operations.shape[1], kernel.shape[1:]
-    parts = operations.reshape(len(kernel), -1).T.astype(np.float32) @ kernel.reshape(
-        len(kernel), -1
-    )
-    return (
-        parts.reshape(size, size, n_rows, n_columns)
-        .transpose(0, 2, 1, 3)
-        .reshape(size * n_rows, -1)
-    )
+    weights = operations.reshape(len(kernel), -1).T.astype(np.float32)
+    parts = (weights @ kernel.reshape(len(kernel), -1)).reshape(size, size, n_rows, n_columns)
+    return parts.transpose(0, 2, 1, 3).reshape(size * n_rows, -1)
 
 
 def solve(matrix: Array, noise: Array, values: Array) -> Array:

@@ -73,11 +73,11 @@ class Regression(Task):
         )
 
     def operations(self) -> Array:
-        return (
-            self.symmetry()
-            if self.symmetry
-            else super().operations() * (np.arange(len(OPERATIONS)) == 0)[:, None, None]
-        )
+        if self.symmetry:
+            return self.symmetry()
+        only_identity = super().operations()
+        only_identity[1:] = 0
+        return only_identity
 
     def observed(self, hemes: pd.DataFrame) -> Array:
         return hemes[list(self.targets)].to_numpy(float, na_value=np.nan)

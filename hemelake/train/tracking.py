@@ -35,21 +35,14 @@ def tracked(
     if store.is_local:
         for dead in client.search_runs([experiment_id], "attributes.status = 'RUNNING'"):
             client.set_terminated(dead.info.run_id, "KILLED")
-    data = "synthetic" if snapshot.layout.origin().is_synthetic else "real"
-    name = f"{name} @ {snapshot.id}" + " (synthetic)" * (data == "synthetic")
-    run = Run(
-        client, client.create_run(experiment_id, tags={"data": data}, run_name=name).info.run_id
-    )
-    status = "FAILED"
+    origin = snapshot.layout.origin()
+    name = f"{name} @ {snapshot.id}" + (" (synthetic)" if origin.is_synthetic else "")
+    created = client.create_run(experiment_id, tags={"data": origin.data}, run_name=name)
+    run, status = Run(client, created.info.run_id), "FAILED"
     try:
-        client.log_batch(
-            run.id,
-            params=[
-                Param(key, str(value))
-                for key, value in {"snapshot": snapshot.id, **parameters}.items()
-                if value is not None
-            ],
-        )
+        given = {"snapshot": snapshot.id, **parameters}
+        params = [Param(key, str(value)) for key, value in given.items() if value is not None]
+        client.log_batch(run.id, params=params)
         yield run
         status = "FINISHED"
     finally:

@@ -1,20 +1,20 @@
 """A fitted model with all that its answers need, and its folder of JSON, Parquet and npz files."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy.spatial.distance import cdist
 
 from hemelake.errors import HemelakeError
 from hemelake.features import FEATURE_VERSION
 from hemelake.features.distortion import MODES
 from hemelake.features.geometry import Array
 from hemelake.features.pocket import Pocket
-from hemelake.train.folds import load_arrays, save_arrays
+from hemelake.train.arrays import load_arrays, save_arrays
 from hemelake.train.model import Model
 from hemelake.train.models.neighbour import Neighbour
 from hemelake.train.recipe import Recipe
@@ -23,6 +23,7 @@ from hemelake.train.uncertainty import margins_at
 _N_NEAREST = 3
 _SAME_HEME = 0.003  # Å in every mode: what rounding a moved file's coordinates can do
 _SAME_POCKET = 0.9999
+_SAME_PROTEIN = 0.6  # another crystal's pocket is more similar than this, and a stranger's less
 
 
 class Card(BaseModel):
@@ -59,45 +60,47 @@ class Trained:
                 "of the features, "
                 f"and this hemelake makes version {FEATURE_VERSION}. `hemelake run` retrains it."
             )
-        model, neighbour = card.recipe.new_model(), card.recipe.with_model("neighbour").new_model()
-        model.state, neighbour.state = (
-            load_arrays(folder / f"{name}.npz") for name in ("model", "neighbour")
-        )
-        return Trained(
-            card, model, cast(Neighbour, neighbour), pd.read_parquet(folder / "hemes.parquet")
-        )
+        model = card.recipe.new_model()
+        neighbour = cast(Neighbour, card.recipe.with_model("neighbour").new_model())
+        model.state = load_arrays(folder / "model.npz")
+        neighbour.state = load_arrays(folder / "neighbour.npz")
+        return Trained(card, model, neighbour, pd.read_parquet(folder / "hemes.parquet"))
 
     def predict(self, pockets: list[Pocket]) -> Array:
-        return self.predict_encoded(np.array([self.model.encode(pocket) for pocket in pockets]))
-
-    def predict_encoded(self, features: Array) -> Array:
-        return np.asarray(self.model.predict(features), float).reshape(len(features), -1)
+        return self.model.answers(np.array([self.model.encode(pocket) for pocket in pockets]))
 
     def assess(self, features: Array, shapes: Array, measured: Array) -> list[dict[str, Any]]:
         """Each heme's predicted columns. `measured` holds its modes, and serves only to recognise it."""
         ranked, similarity, _ = self.neighbour.nearest(shapes, _N_NEAREST)
         margins = margins_at(np.array(self.card.margins), similarity[:, 0])
-        functions = dict(
-            zip(self.hemes.heme_id.tolist(), self.hemes.function.tolist(), strict=True)
-        )
-        gaps = cdist(
-            np.nan_to_num(measured, nan=99), self.hemes[list(MODES)].to_numpy(), "chebyshev"
-        ).min(axis=1)
-        return [
-            self.model.task.columns(predicted, margins[i])
-            | {
-                "nearest_pockets": "; ".join(
-                    f"{heme_id} ({functions[heme_id]}, {value:.2f})"
-                    for heme_id, value in zip(
-                        self.neighbour.state["heme_ids"][ranked[i]], similarity[i], strict=True
-                    )
-                ),
-                "similarity": round(float(similarity[i, 0]), 3),
-                "is_unfamiliar": bool(
-                    similarity[i, 0] < min(self.card.familiar_from, _SAME_POCKET)
-                    and gaps[i] > _SAME_HEME
-                ),
-                "is_trained_on": bool(gaps[i] <= _SAME_HEME or similarity[i, 0] >= _SAME_POCKET),
-            }
-            for i, predicted in enumerate(self.predict_encoded(features))
-        ]
+        rows = []
+        for i, predicted in enumerate(self.model.answers(features)):
+            closest = float(similarity[i, 0])
+            is_known = self._recognises(measured[i], closest)
+            nearest = zip(self.neighbour.state["heme_ids"][ranked[i]], similarity[i], strict=True)
+            rows.append(
+                {
+                    **self.model.task.columns(predicted, margins[i]),
+                    "nearest_pockets": "; ".join(
+                        f"{heme_id} ({self._functions[heme_id]}, {value:.2f})"
+                        for heme_id, value in nearest
+                    ),
+                    "similarity": round(closest, 3),
+                    "is_unfamiliar": closest < self.card.familiar_from and not is_known,
+                    "is_trained_on": is_known,
+                }
+            )
+        return rows
+
+    def _recognises(self, modes: Array, similarity: float) -> bool:
+        """A known ring alone is not enough: designs copy their heme from a crystal structure."""
+        is_same_ring = (np.abs(self._modes - modes[:, None]) <= _SAME_HEME).all(axis=0).any()
+        return similarity >= (_SAME_PROTEIN if is_same_ring else _SAME_POCKET)
+
+    @cached_property
+    def _modes(self) -> Array:
+        return self.hemes[list(MODES)].to_numpy().T.copy()
+
+    @cached_property
+    def _functions(self) -> dict[str, str]:
+        return dict(zip(self.hemes.heme_id, self.hemes.function, strict=True))

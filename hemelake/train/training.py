@@ -3,7 +3,6 @@
 from importlib.metadata import version as installed_version
 from typing import cast
 
-import numpy as np
 import pandas as pd
 from mlflow.entities.model_registry import ModelVersion
 
@@ -15,15 +14,18 @@ from hemelake.lake.files import digest
 from hemelake.lake.folds import SPLITS
 from hemelake.lake.query import rows
 from hemelake.train.models.neighbour import Neighbour
+from hemelake.train.out_of_fold import OutOfFold
 from hemelake.train.plots import fit_figure
 from hemelake.train.recipe import Recipe
 from hemelake.train.registry import Registry, recipe_of
 from hemelake.train.results import by_target, write_results
-from hemelake.train.study import OutOfFold, Study
+from hemelake.train.study import BASELINES, Study
 from hemelake.train.task import Regression
 from hemelake.train.tracking import Run, tracked
 from hemelake.train.trained import Card, Trained
 from hemelake.train.uncertainty import Errors, score_intervals
+
+_KEPT_WITH_A_MODEL = ["heme_id", "pdb_id", "function", "sequence_id", "is_scored", *SPLITS.values()]
 
 
 def train(
@@ -33,19 +35,8 @@ def train(
     model = recipe.new_model()
     task, snapshot = model.task, study.snapshot
     splits = tuple(split for split in SPLITS if split in (splits or task.splits))
-    hemes = study.pool(recipe)
-    columns = [
-        "heme_id",
-        "pdb_id",
-        "function",
-        "sequence_id",
-        "is_scored",
-        *SPLITS.values(),
-        *MODES,
-        *task.source_columns,
-        *model.uses,
-    ]
-    hemes = hemes[list(dict.fromkeys(columns))]
+    columns = [*_KEPT_WITH_A_MODEL, *MODES, *task.source_columns, *model.uses]
+    hemes = study.pool(recipe)[list(dict.fromkeys(columns))]
     pockets = [snapshot.files[name] for name in snapshot.names("pocket_atoms")]
     key = digest(
         recipe.model_dump(), splits, model.code_version(), FEATURE_VERSION, pockets, hemes.to_csv()
@@ -55,61 +46,67 @@ def train(
         return last, False
 
     splits = _possible_splits(study, recipe, splits)
-    code_version = f"{installed_version('hemelake')}+{model.code_version()}"
-    parameters = recipe.model_dump(exclude={"options"}) | recipe.options
-    parameters |= {
+    parameters = {
+        **recipe.model_dump(exclude={"options"}),
+        **recipe.options,
         "splits": " ".join(splits),
         "feature_version": FEATURE_VERSION,
-        "code_version": code_version,
+        "code_version": _code_version(recipe),
         "n_training_hemes": len(hemes),
     }
     with tracked(registry, task.name, recipe.title, snapshot, parameters) as run:
-        results, neighbours, trivial = (
-            [study.cross_validate(each, split) for split in splits]
-            for each in (recipe, recipe.with_model("neighbour"), recipe.with_model("trivial"))
-        )
-        for result, neighbour, floor in zip(results, neighbours, trivial, strict=True):
-            _log_split(run, result.scorable(), {"neighbour": neighbour, "trivial": floor})
-        errors = Errors.of(results, neighbours)
-        if isinstance(task, Regression):
-            run.log(
-                {
-                    f"coverage_{t}": share
-                    for t, share in zip(task.targets, errors.coverage(), strict=True)
-                    if np.isfinite(share)
-                },
-                f"{splits[-1]}/",
-            )
-        card = Card(
-            recipe=recipe,
-            snapshot=snapshot.id,
-            feature_version=FEATURE_VERSION,
-            code_version=code_version,
-            is_synthetic=snapshot.layout.origin().is_synthetic,
-            margins=errors.margins().tolist(),
-            familiar_from=errors.familiar_from(),
-            entries=[row["pdb_id"] for row in rows(snapshot, "SELECT pdb_id FROM entries")],
-        )
-        trained = Trained(
-            card,
-            study.fit(recipe),
-            cast(Neighbour, study.fit(recipe.with_model("neighbour"))),
-            hemes,
-        )
-        predictions = pd.concat(
-            by_target(task, each.hemes[["heme_id", "fold"]], each.observed, each.predicted).assign(
-                split=each.split
-            )
-            for each in results
-        )
-        write_results(
-            snapshot.layout.root,
-            "predictions",
-            key,
-            predictions.assign(run_id=run.id, model=recipe.model, dataset=recipe.dataset),
-        )
+        results, errors = _cross_validated(study, recipe, splits, run)
+        trained = _fitted(study, recipe, hemes, errors)
+        # Named so that a killed run's file is replaced, and no registered version's is.
+        name = digest(key, last and last.run_id)
+        predictions = pd.concat(map(_predictions, results))
+        predictions = predictions.assign(run_id=run.id, model=recipe.model, dataset=recipe.dataset)
+        write_results(snapshot.layout.root, "predictions", name, predictions)
         summary = "; ".join(filter(None, (_headline(each.scorable()) for each in results)))
         return registry.register(run, trained, {"training_key": key, "scores": summary}), True
+
+
+def _code_version(recipe: Recipe) -> str:
+    return f"{installed_version('hemelake')}+{recipe.new_model().code_version()}"
+
+
+def _cross_validated(
+    study: Study, recipe: Recipe, splits: tuple[str, ...], run: Run
+) -> tuple[list[OutOfFold], Errors]:
+    results, neighbours = [], []
+    for split in splits:
+        results.append(study.cross_validate(recipe, split))
+        baselines = {
+            name: study.cross_validate(recipe.with_model(name), split) for name in BASELINES
+        }
+        neighbours.append(baselines["neighbour"])
+        _log_split(run, results[-1].scorable(), baselines)
+    errors, task = Errors.of(results, neighbours), recipe.load_task()
+    if isinstance(task, Regression):
+        coverage = pd.Series(errors.coverage(), task.targets).dropna()
+        run.log(coverage.to_dict(), f"{splits[-1]}/coverage_")
+    return results, errors
+
+
+def _fitted(study: Study, recipe: Recipe, hemes: pd.DataFrame, errors: Errors) -> Trained:
+    snapshot = study.snapshot
+    card = Card(
+        recipe=recipe,
+        snapshot=snapshot.id,
+        feature_version=FEATURE_VERSION,
+        code_version=_code_version(recipe),
+        is_synthetic=snapshot.layout.origin().is_synthetic,
+        margins=errors.margins().tolist(),
+        familiar_from=errors.familiar_from(),
+        entries=[row["pdb_id"] for row in rows(snapshot, "SELECT pdb_id FROM entries")],
+    )
+    neighbour = cast(Neighbour, study.fit(recipe.with_model("neighbour")))
+    return Trained(card, study.fit(recipe), neighbour, hemes)
+
+
+def _predictions(result: OutOfFold) -> pd.DataFrame:
+    hemes = result.hemes[["heme_id", "fold"]].assign(split=result.split)
+    return by_target(result.task, hemes, result.observed, result.predicted)
 
 
 def _possible_splits(study: Study, recipe: Recipe, splits: tuple[str, ...]) -> tuple[str, ...]:

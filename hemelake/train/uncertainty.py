@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hemelake.features.geometry import Array
-from hemelake.train.study import OutOfFold
+from hemelake.train.out_of_fold import OutOfFold
 
 COVERAGE = 0.9
 

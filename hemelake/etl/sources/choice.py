@@ -54,9 +54,9 @@ def read_source(layout: Layout, origin: Origin, downloads: Downloads) -> Catalog
 
 def web_addresses(source: str) -> Addresses | None:
     """None if the source is not on the web."""
-    return (
-        Addresses() if source == "pdbj" else Addresses().under(source) if _is_url(source) else None
-    )
+    if _is_url(source):
+        return Addresses().under(source)
+    return Addresses() if source == "pdbj" else None
 
 
 def check_source(layout: Layout, origin: Origin) -> None:

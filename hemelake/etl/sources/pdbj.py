@@ -66,7 +66,6 @@ class Pdbj:
     def _revisions(self, web: Web, catalog: Catalog) -> dict[str, str]:
         try:
             rows = mine.ask(web, self.addresses.mine, "entries", mine.ENTRIES, 2, self.layout.raw)
-
         except SourceError as error:
             raise SourceError(
                 f"PDBj Mine gave no list of entries: {error}. The lake is unchanged; try "

@@ -34,6 +34,7 @@ class Web:
     def __init__(self, settings: Downloads) -> None:
         self._settings = settings
         self._quiet_until: dict[str, float] = {}
+        self._has_answered: set[str] = set()
         self._client = httpx.Client(
             headers={"User-Agent": f"hemelake/{version('hemelake')}"},
             timeout=httpx.Timeout(settings.timeout_seconds, connect=_CONNECT_SECONDS),
@@ -65,6 +66,7 @@ class Web:
         body = io.BytesIO()
         try:
             with self._client.stream("GET", url, params=parameters) as reply:
+                self._has_answered.add(host)
                 status = f"{url} answered {reply.status_code} {reply.reason_phrase}"
                 if reply.status_code in (408, 429) or reply.is_server_error:
                     until = time.monotonic() + _seconds(reply.headers.get("Retry-After", "0"))
@@ -78,7 +80,9 @@ class Web:
                         raise SourceError(f"{url} sent a reply that did not end")
             check(body.getvalue())
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise UnreachableError(f"cannot reach {url} ({error})") from error
+            # With no network at all, the user should hear at once.
+            kind = _PassingError if host in self._has_answered else UnreachableError
+            raise kind(f"cannot reach {url} ({error})") from error
         except httpx.HTTPError as error:
             raise _PassingError(f"{url} failed ({type(error).__name__}: {error})") from error
         except ValueError as error:
@@ -99,11 +103,10 @@ def check_gzip(body: bytes) -> None:
 
 def _seconds(retry_after: str) -> float:
     try:
-        wait = (
-            float(retry_after)
-            if retry_after.isdigit()
-            else (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-        )
+        if retry_after.isdigit():
+            wait = float(retry_after)
+        else:
+            wait = (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
     except (TypeError, ValueError):
         return 0
     return min(wait, _MAX_WAIT_SECONDS)

@@ -32,14 +32,7 @@ stages:
   datasets:
     desc: The heme table, and the datasets with their funnels and folds
     cmd: hemelake stage datasets
-    deps:
-      - ingest/annotations.parquet
-      - ingest/chains.parquet
-      - ingest/entries.parquet
-      - ingest/sites.parquet
-      - tables/labels.parquet
-      - tables/sequences.parquet
-      - params.yaml
+    deps: [ingest, tables/labels.parquet, tables/sequences.parquet, params.yaml]
     params:
       - code.json: [datasets]
     outs: [tables/hemes.parquet, tables/dataset_members.parquet, tables/funnels.parquet]

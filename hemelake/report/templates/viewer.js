@@ -26,7 +26,14 @@ function showPocket(id, { xyz, elements, labels, bonds }) {
     }
     pen.globalAlpha = 0.85;
     pen.font = "19px system-ui, sans-serif";
-    labels.forEach((label, atom) => pen.fillText(label, points[atom][0] + 8, points[atom][1] - 6));
+    // Nearest first. A label that would cover another waits for a better angle.
+    const taken = [];
+    for (const atom of [...labels.keys()].filter((each) => labels[each]).sort((p, q) => points[q][2] - points[p][2])) {
+      const x = points[atom][0] + 8, y = points[atom][1] - 6;
+      if (taken.some(([u, v]) => Math.abs(u - x) < 105 && Math.abs(v - y) < 20)) continue;
+      taken.push([x, y]);
+      pen.fillText(labels[atom], x, y);
+    }
   }
 
   canvas.onpointermove = (event) => {

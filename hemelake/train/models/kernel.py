@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from hemelake.errors import HemelakeError
 from hemelake.features.geometry import Array
 from hemelake.features.pocket import HEME, Pocket
-from hemelake.lake.files import code_digest, digest
+from hemelake.lake.files import digest
 from hemelake.lake.folds import assign_folds
 from hemelake.train import symmetric
-from hemelake.train.blocks import CHEMISTRY, MECHANICS
+from hemelake.train.blocks import CHEMISTRY, MECHANICS, terms_digest
 from hemelake.train.model import Examples, Model
 from hemelake.train.task import Labels
 
 MAX_HEMES = 2500  # time grows with the cube of this
 _MAX_FOR_TUNING = 600
+_AT_ONCE = 512
 _HELD_OUT = ("cluster_100", "cluster_30")  # users bring both mutants and strangers
 _RIDGES = np.array([0.03, 0.1, 0.3, 1.0, 3.0])
 
@@ -37,13 +37,11 @@ class Kernel(Model):
         if not left_out < terms.keys():
             raise HemelakeError(f"`without` takes some, but not all, of: {', '.join(terms)}.")
         self._blocks = [block for name, block in terms.items() if name not in left_out]
+        self._known: symmetric.KnownPockets | None = None
 
     @classmethod
     def code_version(cls) -> str:
-        return digest(
-            super().code_version(),
-            code_digest("train/symmetric.py", "train/blocks.py", "features/*.py"),
-        )
+        return digest(super().code_version(), terms_digest())
 
     def encode(self, pocket: Pocket) -> Array:
         atoms = pocket[pocket.kind != HEME]
@@ -59,7 +57,8 @@ class Kernel(Model):
             [block.scale(values[:, span]) for block, span in symmetric.spans(self._blocks)]
         )
         values *= scale
-        kernel = symmetric.kernel_between(self._blocks, values, values)
+        self._known = symmetric.KnownPockets(self._blocks, values)
+        kernel = self._known.kernel(values)
         self.state = {"features": training.features[order], "scale": scale}
         if self._is_labels:
             self._fit_classes(kernel.sum(axis=0), targets, hemes)
@@ -68,21 +67,14 @@ class Kernel(Model):
 
     def predict(self, features: Array) -> Array:
         state = self.state
-        asked, known = (
-            each.astype(np.float32) * state["scale"] for each in (features, state["features"])
-        )
-        parts = [
-            symmetric.kernel_between(self._blocks, asked[i : i + 512], known)
-            for i in range(0, len(asked), 512)
-        ]
-        outputs = state["mean"] + np.vstack(
-            [(part @ state["weights"]).sum(axis=0) for part in parts]
-        )
-        return (
-            softmax(outputs * state["confidence"], axis=1) @ state["classes"]
-            if self._is_labels
-            else outputs
-        )
+        if not self._known:
+            self._known = symmetric.KnownPockets(self._blocks, state["features"] * state["scale"])
+        batches = np.split(features * state["scale"], range(_AT_ONCE, len(features), _AT_ONCE))
+        sums = [(self._known.kernel(batch) @ state["weights"]).sum(axis=0) for batch in batches]
+        outputs = state["mean"] + np.vstack(sums)
+        if self._is_labels:
+            return softmax(outputs * state["confidence"], axis=1) @ state["classes"]
+        return outputs
 
     def _fit_values(self, kernel: Array, targets: Array, hemes: pd.DataFrame) -> None:
         operations = self.task.operations()
@@ -109,6 +101,8 @@ class Kernel(Model):
         self.state |= {"mean": mean, "weights": weights}
 
     def _fit_classes(self, matrix: Array, targets: Array, hemes: pd.DataFrame) -> None:
+        from scipy.optimize import minimize_scalar  # slow to import, and `predict` needs none
+
         classes, index = np.unique(targets, axis=0, return_inverse=True)
         one_hot = np.eye(len(classes))[index]
         mean = one_hot.mean(axis=0)

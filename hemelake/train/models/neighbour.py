@@ -6,8 +6,8 @@ import numpy as np
 
 from hemelake.features.geometry import Array, squared_norms
 from hemelake.features.pocket import Pocket
-from hemelake.lake.files import code_digest, digest
-from hemelake.train.blocks import CHEMISTRY
+from hemelake.lake.files import digest
+from hemelake.train.blocks import CHEMISTRY, terms_digest
 from hemelake.train.model import Examples, Model
 
 _SHAPE = CHEMISTRY["fold"]
@@ -17,12 +17,12 @@ _SHAPE = CHEMISTRY["fold"]
 class Neighbour(Model):
     uses = ("heme_id",)
 
+    def __post_init__(self) -> None:
+        self._known: Array | None = None
+
     @classmethod
     def code_version(cls) -> str:
-        return digest(
-            super().code_version(),
-            code_digest("train/symmetric.py", "train/blocks.py", "features/*.py"),
-        )
+        return digest(super().code_version(), terms_digest())
 
     def encoding_key(self) -> str:
         return "shape"
@@ -31,6 +31,7 @@ class Neighbour(Model):
         return np.concatenate(_SHAPE.field(pocket)).astype(np.float16)
 
     def fit(self, training: Examples, validation: Examples) -> None:
+        self._known = None
         self.state = {
             "features": training.features,
             "targets": training.targets,
@@ -39,8 +40,9 @@ class Neighbour(Model):
 
     def nearest(self, features: Array, count: int) -> tuple[Array, Array, Array]:
         """As [heme, rank]: the known pocket, its Tanimoto similarity, and the operation that fits."""
-        known = _SHAPE.view(self.state["features"].astype(np.float32), 0)
-        asked = features.astype(np.float32)
+        if self._known is None:
+            self._known = _SHAPE.view(self.state["features"].astype(np.float32), 0)
+        known, asked = self._known, features.astype(np.float32)
         best = np.full((len(asked), len(known)), -np.inf, np.float32)
         fitting = np.zeros(best.shape, np.uint8)
         for operation in np.flatnonzero(self.task.operations().any(axis=(1, 2))).tolist():

@@ -10,7 +10,7 @@ from hemelake.errors import TooLittleDataError
 from hemelake.features.cavity import tanimoto, unpack_cavities
 from hemelake.features.distortion import MODES
 from hemelake.features.geometry import Array, squared_distances, superposition
-from hemelake.lake.query import query
+from hemelake.lake.query import frame
 from hemelake.train.papers.experiment import Tables
 from hemelake.train.papers.tables import named
 from hemelake.train.study import MIN_HEMES, Study
@@ -22,8 +22,8 @@ _WHOLE = "distortion-paper-whole"
 
 
 def _with_shapes(study: Study, dataset: str) -> tuple[pd.DataFrame, Array]:
-    with query(study.snapshot, "SELECT heme_id, cavity_bits, skeleton FROM shapes") as result:
-        hemes = study.dataset(dataset).merge(result.df())
+    shapes = frame(study.snapshot, "SELECT heme_id, cavity_bits, skeleton FROM shapes")
+    hemes = study.dataset(dataset).merge(shapes)
     if len(hemes) < MIN_HEMES:
         raise TooLittleDataError(f"{dataset} has {len(hemes)} hemes, and {MIN_HEMES} are needed")
     return hemes, unpack_cavities(hemes.cavity_bits.tolist())

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from hemelake.train.out_of_fold import OutOfFold
 from hemelake.train.recipe import Recipe
-from hemelake.train.study import OutOfFold, Study
+from hemelake.train.study import Study
 
 
 class Arm(NamedTuple):

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from hemelake.console import printable, say
@@ -13,12 +14,13 @@ from hemelake.features import FEATURE_VERSION
 from hemelake.lake.files import write_text
 from hemelake.lake.layout import Layout
 from hemelake.train.papers.catalogue import EXPERIMENTS
-from hemelake.train.papers.experiment import Arm, Experiment, Results
+from hemelake.train.papers.experiment import Arm, Experiment, Results, Tables
 from hemelake.train.store import Store
 from hemelake.train.study import Study
-from hemelake.train.tracking import tracked
+from hemelake.train.tracking import Run, tracked
 
 QUICK_EPOCHS = 3
+_FULL_EPOCHS = 300
 _FOLDER = "results/papers"
 
 
@@ -48,69 +50,64 @@ def reproduce(
     arms = {each.name: [_shortened(arm, epochs) for arm in each.arms] for each in experiments}
     _forecast(study, [arm for each in arms.values() for arm in each])
     for experiment in experiments:
-        is_short = bool(epochs and experiment.arms)
-        length = (
-            f"{'quick, ' * (epochs == QUICK_EPOCHS)}{epochs} epochs" if is_short else "full length"
-        )
-        parameters = {
-            "length": length,
-            "feature_version": FEATURE_VERSION,
-            "recipes": "; ".join(arm.recipe.title for arm in arms[experiment.name]) or None,
-        }
-        with tracked(
-            store, "papers", experiment.name + f" ({length})" * is_short, study.snapshot, parameters
-        ) as run:
-            results: Results = []
-            tables, notes = {}, []
-            for arm in arms[experiment.name]:
-                try:
-                    results.append((arm, study.cross_validate(arm.recipe, arm.split)))
-                    run.log(
-                        results[-1][1].scorable().headline(),
-                        re.sub(r"[^\w.]+", "_", f"{arm.recipe.task.rpartition(':')[2]} {arm.label}")
-                        + "/",
-                    )
-                except TooLittleDataError as error:
-                    notes.append(f"Too few samples for {arm.label}: {error}.")
-            try:
-                tables = experiment.survey(study) if experiment.survey else {}
-            except TooLittleDataError as error:
-                notes.append(f"Too few samples: {error}.")
-            for analysis in experiment.analyses if results else ():
-                tables |= analysis(results)
-            record = {
-                "name": experiment.name,
-                "title": experiment.title,
-                "length": length,
-                "snapshot": study.snapshot.id,
-                "notes": notes,
-            }
-            text = "\n\n".join(
-                [
-                    f"== {experiment.name}: {experiment.title} [{length}]",
-                    *notes,
-                    *(
-                        f"{name}\n{table.round(3).to_string(index=False, na_rep='')}"
-                        for name, table in tables.items()
-                    ),
-                ]
-            )
-            stored = record | {
-                "tables": {
-                    name: json.loads(table.to_json(orient="split", index=False, double_precision=3))
-                    for name, table in tables.items()
-                }
-            }
-            run.client.log_text(run.id, text, "results.txt")
-            run.client.log_dict(run.id, stored, "results.json")
-            # A short run never takes the place of a longer one.
-            write_text(
-                study.snapshot.layout.root
-                / _FOLDER
-                / f"{experiment.name}.{epochs if is_short else 300:05d}.json",
-                json.dumps(stored),
-            )
+        own_epochs = epochs if experiment.arms else None
+        text = _run(study, store, replace(experiment, arms=arms[experiment.name]), own_epochs)
         show(printable(text) + "\n")
+
+
+def _run(study: Study, store: Store, experiment: Experiment, epochs: int | None) -> str:
+    length, title = "full length", experiment.name
+    if epochs:
+        length = f"quick, {epochs} epochs" if epochs == QUICK_EPOCHS else f"{epochs} epochs"
+        title += f" ({length})"
+    parameters = {
+        "length": length,
+        "feature_version": FEATURE_VERSION,
+        "recipes": "; ".join(arm.recipe.title for arm in experiment.arms) or None,
+    }
+    with tracked(store, "papers", title, study.snapshot, parameters) as run:
+        tables, notes = _tables_and_notes(study, experiment, run)
+        parts = [f"== {experiment.name}: {experiment.title} [{length}]", *notes]
+        record = {
+            "name": experiment.name,
+            "title": experiment.title,
+            "length": length,
+            "snapshot": study.snapshot.id,
+            "notes": notes,
+            "tables": {
+                name: json.loads(table.to_json(orient="split", index=False, double_precision=3))
+                for name, table in tables.items()
+            },
+        }
+        for name, table in tables.items():
+            parts.append(f"{name}\n{table.round(3).to_string(index=False, na_rep='')}")
+        run.client.log_text(run.id, text := "\n\n".join(parts), "results.txt")
+        run.client.log_dict(run.id, record, "results.json")
+        # A short run never takes the place of a longer one.
+        file_name = f"{experiment.name}.{epochs or _FULL_EPOCHS:05d}.json"
+        write_text(store.layout.root / _FOLDER / file_name, json.dumps(record))
+    return text
+
+
+def _tables_and_notes(study: Study, experiment: Experiment, run: Run) -> tuple[Tables, list[str]]:
+    results: Results = []
+    tables, notes = {}, []
+    for arm in experiment.arms:
+        try:
+            result = study.cross_validate(arm.recipe, arm.split)
+        except TooLittleDataError as error:
+            notes.append(f"Too few samples for {arm.label}: {error}.")
+            continue
+        results.append((arm, result))
+        prefix = re.sub(r"[^\w.]+", "_", f"{arm.recipe.task.rpartition(':')[2]} {arm.label}")
+        run.log(result.scorable().headline(), f"{prefix}/")
+    try:
+        tables = experiment.survey(study) if experiment.survey else {}
+    except TooLittleDataError as error:
+        notes.append(f"Too few samples: {error}.")
+    for analysis in experiment.analyses if results else ():
+        tables |= analysis(results)
+    return tables, notes
 
 
 def reproduced(layout: Layout) -> list[dict[str, Any]]:
@@ -130,23 +127,15 @@ def _shortened(arm: Arm, epochs: int | None) -> Arm:
 
 
 def _forecast(study: Study, arms: list[Arm]) -> None:
-    pending: dict[str, tuple[Any, int, int]] = {}
+    pending: dict[str, float] = {}
     for arm in arms:
+        model: Any = arm.recipe.new_model()
         with suppress(TooLittleDataError):
-            pending |= {
-                fold.key(): (
-                    fold.recipe.new_model(),
-                    len(fold.training.targets),
-                    len(fold.test_features),
+            for fold in study.pending(arm.recipe, arm.split) if arm.recipe.model == "cnn" else ():
+                pending[fold.key()] = model.work(
+                    len(fold.training.targets), len(fold.test_features)
                 )
-                for fold in study.pending(arm.recipe, arm.split)
-            }
-    work = sum(
-        model.work(n_training, n_test)
-        for model, n_training, n_test in pending.values()
-        if hasattr(model, "work")
-    )
-    if work:
+    if work := sum(pending.values()):
         from hemelake.train.cnn.training import seconds_per_voxel
 
         minutes = math.ceil(work * seconds_per_voxel() / 60)

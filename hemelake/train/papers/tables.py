@@ -5,9 +5,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from hemelake.train.out_of_fold import OutOfFold
 from hemelake.train.papers.experiment import Results, Tables
 from hemelake.train.plots import confusion
-from hemelake.train.study import OutOfFold
 from hemelake.train.task import Labels
 
 _SIZES = [0, 0.1, 0.2, 0.4, 0.8, np.inf]

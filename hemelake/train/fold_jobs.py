@@ -3,12 +3,9 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 
 from hemelake.features.geometry import Array
-from hemelake.lake.files import digest, replacing
+from hemelake.lake.files import digest
 from hemelake.train.model import Examples
 from hemelake.train.recipe import Recipe
 
@@ -50,21 +47,8 @@ FoldRunner = Callable[[list[Fold]], Iterable[dict[str, Array]]]
 def run_fold(fold: Fold) -> dict[str, Array]:
     model = fold.recipe.new_model()
     model.fit(fold.training, fold.validation)
-    predicted = np.asarray(model.predict(fold.test_features), float).reshape(
-        len(fold.test_features), -1
-    )
-    return {"predicted": predicted, **model.extras(fold.test_features)}
+    return {"predicted": model.answers(fold.test_features), **model.extras(fold.test_features)}
 
 
 def run_here(folds: list[Fold]) -> Iterable[dict[str, Array]]:
     return map(run_fold, folds)
-
-
-def save_arrays(path: Path, arrays: dict[str, Array]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
-
-
-def load_arrays(path: Path) -> dict[str, Array]:
-    with np.load(path, allow_pickle=False) as stored:
-        return dict(stored)

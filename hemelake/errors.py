@@ -9,6 +9,10 @@ class StructureError(HemelakeError):
     """A structure file cannot be used."""
 
 
+class NoHemeError(StructureError):
+    """A structure was read, and has no heme to measure."""
+
+
 class SourceError(HemelakeError):
     """A source gave no reply, or one that cannot be trusted."""
 

@@ -33,7 +33,7 @@ def cli(*arguments, check=True, cwd=None, **environment):
         cwd=cwd,
         env=os.environ | environment,
     )
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "Warning" not in done.stderr, done.stderr
     assert (done.returncode == 0) == check, done.stderr
     return done
 

@@ -102,6 +102,8 @@ def test_a_heme_is_placed_from_a_template(built, tmp_path):
         gemmi.Transform(gemmi.Mat33([[0, 1, 0], [0, 0, 1], [1, 0, 0]]), gemmi.Vec3(9, 9, 9))
     )
     path = saved(apo, tmp_path / "apo.pdb")
+    with pytest.raises(hemelake.HemelakeError, match="--heme-from"):
+        hemelake.predict(path, lake=built)
     placed = hemelake.predict(path, heme_from=holo, lake=built).iloc[0]
     assert (
         placed.heme_from == "9x04_A_201"

@@ -10,7 +10,7 @@ import numpy as np
 
 from hemelake.analysis.inputs import Inputs, Name, Site, read_extraction, read_sites
 from hemelake.analysis.placement import read_placed_sites
-from hemelake.errors import HemelakeError
+from hemelake.errors import HemelakeError, NoHemeError
 from hemelake.etl.structure.extract import Extraction
 from hemelake.features.distortion import MODES
 from hemelake.lake.layout import Layout
@@ -58,7 +58,7 @@ def require_champions(layout: Layout) -> Champions:
 
 
 def find_sites(inputs: Inputs, names: Iterable[Name], heme_from: Name | None) -> Iterator[Site]:
-    read: Callable[[Path, str], list[Site]] = read_sites
+    read: Callable[[Path, str], list[Site]] = _read_or_advise
     if heme_from:
         read = partial(read_placed_sites, inputs.one(heme_from, _read_template))
     return chain.from_iterable(inputs.each(names, read))
@@ -103,6 +103,13 @@ def _merged(site: Site, answers: list[dict[str, Any]], champions: Champions) -> 
         "models": ", ".join(champions),
     }
     return row | site.row
+
+
+def _read_or_advise(path: Path, label: str) -> list[Site]:
+    try:
+        return read_sites(path, label)
+    except NoHemeError as error:
+        raise NoHemeError(f"{error}. --heme-from TEMPLATE places one from a homologue") from error
 
 
 def _read_template(path: Path, label: str) -> Extraction:

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -23,22 +22,19 @@ def sql(text: str, layout: Layout, at: str | None, output: Output) -> None:
 
     `SHOW TABLES` and `DESCRIBE hemes` say what there is. A QUERY of - is read from standard input.
     """
-    from hemelake.lake.query import query
+    from hemelake.lake.query import export_parquet, query
 
     snapshot = snapshot_to_read(layout, at)
     if layout.origin().is_synthetic:
         say("This lake holds synthetic data.")
-    with query(snapshot, sys.stdin.read() if text == "-" else text) as result:
-        columns = _distinct([column[0] for column in result.description])
-        if output.form == "parquet":  # straight from Arrow, which keeps the types
-            import pyarrow.parquet as pq
-
-            table: Any = result.to_arrow_table()
-            with output.file() as path:
-                pq.write_table(table.rename_columns(columns), path)
-        else:
-            rows = (row for chunk in iter(lambda: result.fetchmany(10_000), []) for row in chunk)
-            output.write(columns, rows)
+    text = sys.stdin.read() if text == "-" else text
+    if output.form == "parquet":  # DuckDB writes it fastest, and keeps the types
+        with output.file() as path:
+            export_parquet(snapshot, text, path)
+        return
+    with query(snapshot, text) as result:
+        rows = (row for chunk in iter(lambda: result.fetchmany(10_000), []) for row in chunk)
+        output.write(_distinct([column[0] for column in result.description]), rows)
 
 
 def _distinct(names: list[str]) -> list[str]:

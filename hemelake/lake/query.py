@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 _LISTING_WORDS = {"show", "information_schema", "duckdb_views", "duckdb_columns", "sqlite_master"}
 
 
-def open_duckdb(tables: dict[str, list[Path]]) -> duckdb.DuckDBPyConnection:
-    """A private database with a view for each table, and no access to any other file."""
+def open_duckdb(
+    tables: dict[str, list[Path]], output: Path | None = None
+) -> duckdb.DuckDBPyConnection:
+    """A private database with a view for each table, and no access to any other file but `output`."""
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -30,7 +32,7 @@ def open_duckdb(tables: dict[str, list[Path]]) -> duckdb.DuckDBPyConnection:
             "temp_directory": str(Path(tempfile.gettempdir()) / f"hemelake-{os.urandom(8).hex()}"),
         }
     )
-    allowed = []
+    allowed = [str(output)] if output else []
     for name, paths in tables.items():
         # DuckDB reads these as glob patterns.
         patterns = [re.sub(r"[\[*?]", r"[\g<0>]", str(path)) for path in paths]
@@ -72,11 +74,23 @@ def query(
     snapshot: Snapshot, text: str, parameters: Sequence[Any] = ()
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """The executed query, ready to be fetched from."""
-    names = tables_named(text)
+    with _connected(snapshot, text) as connection:
+        yield connection.execute(read_only(text), parameters)
+
+
+def export_parquet(snapshot: Snapshot, text: str, path: Path) -> None:
+    with _connected(snapshot, text, path) as connection:
+        connection.sql(read_only(text)).write_parquet(str(path), use_tmp_file=False)
+
+
+@contextmanager
+def _connected(
+    snapshot: Snapshot, text: str, output: Path | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
-        text = read_only(text)
-        with open_duckdb({name: _files(snapshot, name) for name in names}) as connection:
-            yield connection.execute(text, parameters)
+        tables = {name: _files(snapshot, name) for name in tables_named(text)}
+        with open_duckdb(tables, output) as connection:
+            yield connection
     except duckdb.CatalogException as error:
         cause = str(error).splitlines()[0]
         raise HemelakeError(f"{cause}\nThe tables are: {', '.join(ALL_TABLES)}.") from error

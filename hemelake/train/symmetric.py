@@ -18,6 +18,7 @@ from hemelake.features.fields import permutations
 from hemelake.features.geometry import Array, squared_norms
 from hemelake.features.pocket import Pocket
 from hemelake.features.skeleton import OPERATIONS
+from hemelake.train.threads import in_threads
 
 # [i, j]: the operation that takes view i of a pocket to where view j is.
 _RELATIVE = np.einsum("jab,icb,kac->ijk", OPERATIONS, OPERATIONS, OPERATIONS).argmax(axis=2)
@@ -79,19 +80,14 @@ class Block:
             yield _View(operation, centre, factors)
 
     def add_to(self, kernel: Array, rows: Array, views: list["_View"]) -> None:
-        n_columns = kernel.shape[2]
-        # A few rows at a time, so that the passes over their products stay in the cache.
-        chunk = max(2**15 // n_columns, 16)
-        for start in range(0, len(rows), chunk):
-            part = slice(start, start + chunk)
-            turned = np.vstack([self.view(rows[part], j) for j in range(len(OPERATIONS))])
-            for operation, centre, factors in views:
-                asked = turned - centre
-                ones = np.ones(len(asked), np.float32)
-                exponent = np.column_stack([asked, squared_norms(asked), ones]) @ factors.T
-                np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
-                for j, values in enumerate(exponent.reshape(len(OPERATIONS), -1, n_columns)):
-                    kernel[_RELATIVE[j, operation], part] += values
+        turned = np.vstack([self.view(rows, j) for j in range(len(OPERATIONS))])
+        ones = np.ones(len(turned), np.float32)
+        for operation, centre, factors in views:
+            asked = turned - centre
+            exponent = np.column_stack([asked, squared_norms(asked), ones]) @ factors.T
+            np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+            for j, values in enumerate(exponent.reshape(kernel.shape)):
+                kernel[_RELATIVE[j, operation]] += values
 
 
 class _View(NamedTuple):
@@ -113,8 +109,14 @@ class KnownPockets:
 
     def kernel(self, rows: Array) -> Array:
         kernel = np.zeros((len(OPERATIONS), len(rows), self._count), np.float32)
-        for block, span, views in self._terms:
-            block.add_to(kernel, rows[:, span], views)
+        # A few rows at a time, so that the passes over their products stay in the cache.
+        step = max(2**15 // self._count, 16)
+
+        def fill(part: slice) -> None:
+            for block, span, views in self._terms:
+                block.add_to(kernel[:, part], rows[part, span], views)
+
+        in_threads(fill, [slice(start, start + step) for start in range(0, len(rows), step)])
         return kernel
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import gemmi
 import numpy as np
 
-from hemelake.errors import StructureError
+from hemelake.errors import NoHemeError, StructureError
 from hemelake.etl.ids import pdb_id
 from hemelake.etl.structure.atoms import Atoms, heavy_atoms
 from hemelake.etl.structure.chains import chain_rows
@@ -33,7 +33,7 @@ class Extraction:
     def require_heme(self) -> None:
         if not self.hemes:
             causes = [f"{row['heme_id']}: {row['reason']}" for row in self.rejects[:1]]
-            raise StructureError("; ".join(["holds no complete iron porphyrin", *causes]))
+            raise NoHemeError("; ".join(["holds no complete iron porphyrin", *causes]))
 
 
 def extract(text: str, entry_id: str, prefer_header_id: bool = False) -> Extraction:

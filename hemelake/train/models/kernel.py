@@ -15,6 +15,7 @@ from hemelake.train import symmetric
 from hemelake.train.blocks import CHEMISTRY, MECHANICS, terms_digest
 from hemelake.train.model import Examples, Model
 from hemelake.train.task import Labels
+from hemelake.train.threads import in_threads, one_blas_thread
 
 MAX_HEMES = 2500  # time grows with the cube of this
 _MAX_FOR_TUNING = 600
@@ -88,7 +89,8 @@ class Kernel(Model):
         )
         noise = (hemes.resolution.fillna(3).clip(0.9, 4).to_numpy() / 1.8) ** 3 * np.sqrt(chains)
         weights = np.zeros((len(operations), *targets.shape), np.float32)
-        for group in symmetric.coupled_targets(operations):
+
+        def fit_group(group: Array) -> None:
             acting = operations[:, group[:, None], group]
             values = (targets - mean)[:, group].T.reshape(-1, 1)
             solution, _, _ = self._tuned_fit(
@@ -98,6 +100,8 @@ class Kernel(Model):
                 pd.concat([hemes] * len(group)),
             )
             weights[:, :, group] = (acting @ solution.reshape(len(group), -1)).mT
+
+        in_threads(fit_group, sorted(symmetric.coupled_targets(operations), key=len, reverse=True))
         self.state |= {"mean": mean, "weights": weights}
 
     def _fit_classes(self, matrix: Array, targets: Array, hemes: pd.DataFrame) -> None:
@@ -106,9 +110,10 @@ class Kernel(Model):
         classes, index = np.unique(targets, axis=0, return_inverse=True)
         one_hot = np.eye(len(classes))[index]
         mean = one_hot.mean(axis=0)
-        solution, rows, held_out = self._tuned_fit(
-            matrix, np.ones(len(index)), one_hot - mean, hemes
-        )
+        with one_blas_thread():
+            solution, rows, held_out = self._tuned_fit(
+                matrix, np.ones(len(index)), one_hot - mean, hemes
+            )
 
         def log_loss(confidence: float) -> float:
             return -(log_softmax((held_out + mean) * confidence, axis=-1) * one_hot[rows]).sum()

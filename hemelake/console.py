@@ -29,7 +29,8 @@ def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
     )
+    console = Console(stderr=True, force_jupyter=False)  # its notebook form needs ipywidgets
     with progress.Progress(
-        *columns, console=Console(stderr=True), disable=not total, redirect_stdout=False
+        *columns, console=console, disable=not total, redirect_stdout=False
     ) as bar:
         yield from bar.track(items, total=total, description=description)

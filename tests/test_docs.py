@@ -45,7 +45,7 @@ def test_the_python_examples(lake, tmp_path):
     examples = [
         block for page in PAGES for block in blocks(page, "python") if not block.startswith("# ")
     ]
-    checks = "assert len(hemes) == 12 and len(predictions) == 1 and len(test) > 0"
+    checks = "assert len(hemes) == 12 and len(predictions) == 1 and len(predicted) == 36"
     subprocess.run([sys.executable, "-c", "\n".join([*examples, checks])], cwd=tmp_path, check=True)
 
 

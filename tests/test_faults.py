@@ -128,5 +128,6 @@ def test_the_schedule_catches_up_shows_a_failure_and_tries_again(prefect, lake):
             assert timedelta(hours=5.9) < wait < timedelta(hours=6)
             [deployment] = httpx.post(f"{prefect}/deployments/filter", trust_env=False).json()
             assert deployment["schedules"][0]["schedule"]["cron"] == "0 3 * * 3"
+            assert any("The run failed: The source" in line for line in process.stderr)
         finally:
             os.killpg(process.pid, signal.SIGKILL)

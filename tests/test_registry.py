@@ -21,6 +21,9 @@ def test_each_task_has_a_champion_that_names_its_data(built):
         "hemelake-function-3",
     ]
     run = registry.client.get_run(registry.champion("distortion").run_id)
+    assert run.info.run_name.startswith("v1 kernel on broad")
+    assert [each.dataset.name for each in run.inputs.dataset_inputs] == ["broad"]
+    assert f"/experiments/{run.info.experiment_id}/runs" in registry.pages("")["distortion"]
     assert run.data.params["snapshot"] == built.status()["snapshot"]
     assert {
         "dataset",

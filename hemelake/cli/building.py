@@ -110,6 +110,7 @@ def schedule(layout: Layout, cron: str, port: int) -> None:
 def ui(layout: Layout, mlflow_port: int, prefect_port: int) -> None:
     """Serve the MLflow and Prefect UIs on this machine."""
     from hemelake.flows.servers import mlflow_server, prefect_server
+    from hemelake.train.store import Store
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     say("Starting the servers...")
@@ -117,7 +118,8 @@ def ui(layout: Layout, mlflow_port: int, prefect_port: int) -> None:
         mlflow_server(layout, mlflow_port) as mlflow,
         prefect_server(layout, prefect_port) as prefect,
     ):
-        click.echo(f"MLflow:  {mlflow}\nPrefect: {prefect.removesuffix('/api')}")
+        pages = [f"  {name:12} {url}" for name, url in Store(layout).pages(mlflow).items()]
+        _show([f"MLflow:  {mlflow}", *pages, f"Prefect: {prefect.removesuffix('/api')}"])
         say("Ctrl-C stops them.")
         with suppress(KeyboardInterrupt):
             threading.Event().wait()

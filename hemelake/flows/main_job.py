@@ -10,7 +10,7 @@ from prefect import flow, get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 from prefect.states import Crashed, Scheduled, State
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -38,9 +38,12 @@ def lake_tag(layout: Layout) -> str:
     return f"lake-{digest(os.uname().nodename, layout.root)[:8]}"
 
 
-def _try_again_later(flow: Any, flow_run: FlowRun, state: State) -> None:
-    """A source that is down on Wednesday must not cost a week."""
-    if flow_run.deployment_id and isinstance(state.result(raise_on_failure=False), SourceError):
+def _after_failure(flow: Any, flow_run: FlowRun, state: State) -> None:
+    if not flow_run.deployment_id:
+        return  # whoever started it gets the error
+    error = state.result(raise_on_failure=False)
+    say(f"The run failed: {error}")
+    if isinstance(error, SourceError):  # a source that is down on Wednesday must not cost a week
         when = datetime.now(UTC) + _RETRY_AFTER
         with get_client(sync_client=True) as client:
             client.create_flow_run_from_deployment(
@@ -49,11 +52,10 @@ def _try_again_later(flow: Any, flow_run: FlowRun, state: State) -> None:
                 # One for each period, so that the retries of two failed weeks merge.
                 idempotency_key=f"retry-{when.timestamp() // _RETRY_AFTER.total_seconds():.0f}",
             )
+        say(f"It will be tried again by {when:%Y-%m-%d %H:%M} UTC.")
 
 
-@flow(
-    name="hemelake", flow_run_name="{command}", task_runner=_THREADS, on_failure=[_try_again_later]
-)
+@flow(name="hemelake", flow_run_name="{command}", task_runner=_THREADS, on_failure=[_after_failure])
 def main_job(
     command: str = "run",
     source: str | None = None,
@@ -82,6 +84,8 @@ def main_job(
         )
     for line in summary:
         get_run_logger().info(line)
+    if deployment.id:  # for the schedule's log
+        say("\n".join(summary))
     create_markdown_artifact(
         "\n\n".join(summary), key="summary", description="What this run changed"
     )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -130,8 +131,10 @@ def _flush() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=10)
-    EventsWorker.drain_all(timeout=10)
+    # In a thread: under a notebook's event loop, `drain_all` would only return a coroutine.
+    with ThreadPoolExecutor(1) as pool:
+        for worker in (APILogWorker, EventsWorker):
+            pool.submit(worker.drain_all, timeout=10).result()
 
 
 @contextmanager
@@ -168,7 +171,7 @@ def mlflow_server(layout: Layout, port: int) -> Iterator[str]:
     command = ["mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     command += ["--backend-store-uri", store.uri, "--no-serve-artifacts"]
     command += ["--default-artifact-root", layout.artifacts.as_uri()]
-    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
     with serving(command, settings, layout.work / "mlflow.log", f"{url}/health") as wait:
         wait()
         yield url

@@ -34,7 +34,8 @@ UNION ALL
 SELECT 'reject added', pdb_id, heme_id, reason FROM (FROM new_rejects EXCEPT FROM old_rejects)
 UNION ALL
 SELECT 'dataset changed', NULL, NULL,
-    format('{{}}: {{}} hemes to {{}}', dataset, count(a.heme_id), count(b.heme_id))
+    format('{{}}: {{}} hemes to {{}} ({{}} in, {{}} out)', dataset, count(a.heme_id), count(b.heme_id),
+        count(*) - count(a.heme_id), count(*) - count(b.heme_id))
 FROM old_dataset_members a FULL JOIN new_dataset_members b USING (dataset, heme_id)
 GROUP BY dataset HAVING bool_or(a.heme_id IS NULL OR b.heme_id IS NULL)
 ORDER BY ALL

@@ -43,8 +43,11 @@ def open_duckdb(
             nulls = ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in ALL_TABLES[name].columns)
             rows = f"SELECT {nulls} WHERE false"
         connection.execute(f"CREATE VIEW {name} AS {rows}")
+    # In a notebook without ipywidgets the bar is off, and even switching it off is an error.
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
+        connection.execute("SET enable_progress_bar = false")
     connection.execute(
-        f"SET allowed_paths = {_literal(allowed)}; SET enable_progress_bar = false;"
+        f"SET allowed_paths = {_literal(allowed)};"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
     return connection

@@ -113,10 +113,16 @@ class Registry(Store):
             "feature_version": str(card.feature_version),
             "data": self.layout.origin().data,
         }
-        source = f"{self.client.get_run(run.id).info.artifact_uri}/model"
-        return self.client.create_model_version(
-            PREFIX + task.name, source, run.id, tags, description=card.recipe.title
+        info = self.client.get_run(run.id).info
+        version = self.client.create_model_version(
+            PREFIX + task.name,
+            f"{info.artifact_uri}/model",
+            run.id,
+            tags,
+            description=card.recipe.title,
         )
+        self.client.update_run(run.id, name=f"v{version.version} {info.run_name}")
+        return version
 
     def delete(self, version: ModelVersion) -> None:
         """With its files. Its run stays, as the record of its scores."""

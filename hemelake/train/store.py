@@ -50,6 +50,18 @@ class Store:
             name, location, {"mlflow.experimentKind": "custom_model_development"}
         )
 
+    def pages(self, server: str) -> dict[str, str]:
+        """Each experiment's list of runs in the UI, whose own start page leads to LLM traces."""
+        found = self.client.search_experiments(
+            filter_string=f"name LIKE '{PREFIX}%'", order_by=["name"]
+        )
+        return {
+            each.name.removeprefix(PREFIX): (
+                f"{server}/#/experiments/{each.experiment_id}/runs?workflowType=machine_learning"
+            )
+            for each in found
+        }
+
 
 def _uri(path: Path) -> str:
     return URL.create("sqlite", database=str(path)).render_as_string()

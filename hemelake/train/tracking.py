@@ -1,5 +1,6 @@
 """Writing runs to MLflow. Everything goes through a client and a run's id, so no global state is used."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
 from hemelake.lake.snapshots import Snapshot
 from hemelake.train.store import Store
@@ -24,6 +25,10 @@ class Run:
             self.id,
             [Metric(prefix + name, float(value), now, step) for name, value in scores.items()],
         )
+
+    def log_dataset(self, name: str, snapshot: Snapshot) -> None:
+        source = json.dumps({"uri": f"snapshot {snapshot.id}"})
+        self.client.log_inputs(self.id, [DatasetInput(Dataset(name, snapshot.id, "local", source))])
 
 
 @contextmanager

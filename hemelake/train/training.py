@@ -55,6 +55,7 @@ def train(
         "n_training_hemes": len(hemes),
     }
     with tracked(registry, task.name, recipe.title, snapshot, parameters) as run:
+        run.log_dataset(recipe.dataset, snapshot)
         results, errors = _cross_validated(study, recipe, splits, run)
         trained = _fitted(study, recipe, hemes, errors)
         # Named so that a killed run's file is replaced, and no registered version's is.

@@ -59,19 +59,20 @@ def main(corpus: Path, lake: Path) -> None:
     folder = lake.with_name(f"{lake.name}-scale")
     shutil.rmtree(folder, ignore_errors=True)
     write_tenfold(corpus, folder)
-    seconds = [
-        whole_process(
-            f"first refresh, {name}",
-            "refresh",
-            "--lake",
-            folder / name,
-            "--source",
-            place / "archive",
-            "--annotations",
-            place / "annotations",
-        )
-        for name, place in (("corpus", corpus), ("tenfold", folder))
-    ]
+
+    def first(command: str, name: str, place: Path) -> float:
+        source = ("--source", place / "archive", "--annotations", place / "annotations")
+        return whole_process(f"first {command}, {name}", command, "--lake", folder / name, *source)
+
+    first("run", "trained", corpus)
+    for line in (
+        "run",
+        "train function-3 --seed 1",
+        "promote function-3 --force",
+        "rollback function-3",
+    ):
+        whole_process(f"then {line}", *line.split(), "--lake", folder / "trained")
+    seconds = [first("refresh", "corpus", corpus), first("refresh", "tenfold", folder)]
     print(f"time per entry: {seconds[1] / seconds[0] / 10:.2f} × the corpus's")
     tenfold = ("--lake", folder / "tenfold")
     paths = random.Random(0).sample(structure_files(corpus / "archive"), 20)
@@ -87,6 +88,9 @@ def main(corpus: Path, lake: Path) -> None:
         f"{week / seconds[1]:.1%} of the full build; the store grew from {before:.0f} to "
         f"{_cached(folder / 'tenfold'):.0f} MiB"
     )
+    for name in ("corpus", "tenfold"):
+        (folder / name / "params.yaml").write_text("datasets: {sharp: resolution <= 1.8}")
+        whole_process(f"a new dataset, {name}", "refresh", "--offline", "--lake", folder / name)
     whole_process("run: training on the tenfold lake", "run", *tenfold)
     whole_process("the cavity analyses", "reproduce", "cavity", *tenfold)
 

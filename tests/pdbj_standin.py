@@ -43,7 +43,7 @@ class StandIn(ThreadingHTTPServer):
         self.database = duckdb.connect().execute(SCHEMA)
         self.files, self.others = {}, {"go-basic.obo": ONTOLOGY}
         self.faults, self.requests = defaultdict(list), []
-        self.has_old_layout = True
+        self.has_old_layout, self.logins = True, set()
         for path in structure_files(archive):
             self.release(entry_id(path), path.read_bytes())
         for path in annotations.iterdir() if annotations else ():
@@ -111,6 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests.append((time.monotonic(), self.path))
+        self.server.logins.add(self.headers["Authorization"])
         fault = next(
             (
                 left.pop(0)

@@ -1,5 +1,6 @@
 """The default source, over HTTP against the stand-in."""
 
+import base64
 import gzip
 import json
 import socket
@@ -143,6 +144,20 @@ def test_a_changed_column_stops_the_refresh(pdbj, catalog):
     pdbj.database.execute("ALTER TABLE pdbj.brief_summary RENAME modification_date TO revised")
     with pytest.raises(SourceError, match="no list of entries"):
         catalog()
+
+
+def test_a_mirrors_password_comes_from_netrc_and_stays_out_of_the_lake(
+    prefect, pdbj, tmp_path, monkeypatch
+):
+    with pytest.raises(hemelake.HemelakeError, match="netrc"):
+        Lake(tmp_path / "lake").refresh(pdbj.url.replace("//", "//me:secret@"))
+    assert Lake(tmp_path / "lake").snapshots().empty
+    pdbj.logins.clear()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".netrc").write_text("machine 127.0.0.1 login me password secret")
+    (tmp_path / ".netrc").chmod(0o600)
+    hemelake.measure("1x02", source=pdbj.url, lake=tmp_path)
+    assert pdbj.logins == {"Basic " + base64.b64encode(b"me:secret").decode()}
 
 
 def test_an_id_cannot_name_a_path(pdbj, catalog, tmp_path):

@@ -111,6 +111,7 @@ def test_own_datasets_and_corrections_work_through_dvc(lake):
     [
         ("datasets: {x: no_such > 1}", "dataset 'x'"),
         ("datasets: {x: SELECT pdb_id FROM entries}", "gives `heme_id`"),
+        ("services: {tracking_uri: 'http://me:secret@127.0.0.1:9'}", "password for 127.0.0.1"),
         ("trainig: {}", "trainig"),
         ("datasets: [", "not valid YAML"),
     ],

@@ -5,6 +5,7 @@ import pytest
 
 import hemelake
 from hemelake import HemelakeError, Lake
+from hemelake.lake.layout import SYNTHETIC, Layout, Origin
 from hemelake.train.registry import Registry
 from tests.support import cli, write_entry
 
@@ -130,6 +131,17 @@ def test_other_features_are_never_applied(lake, archive):
     card.write_text(json.dumps(json.loads(card.read_text()) | {"feature_version": 0}))
     with pytest.raises(HemelakeError, match="version 0 of the features"):
         hemelake.predict(archive / "1x00.cif.gz", lake=lake)
+
+
+def test_one_lake_cannot_take_over_anothers_champions(lake, built, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEMELAKE_TRACKING_URI", lake.tracking_uri)
+    assert Registry.to_write(built.layout).tasks()  # it shares that lake's history
+    other = Layout(tmp_path / "other")
+    other.remember(Origin())
+    with pytest.raises(HemelakeError, match="another lake"):
+        Lake(other.root).rollback("distortion")
+    other.remember(Origin(SYNTHETIC))
+    assert Lake(other.root).models().empty
 
 
 def test_a_copy_works_alone_and_never_writes_to_the_original(lake, archive, tmp_path):

@@ -58,7 +58,7 @@ def _finish(rows: Rows, failures: list[str], output: Output) -> None:
         say(f"Error: {failure}")
     if rows and output.path:
         left_out = f" Files left out: {len(failures)}." if failures else ""
-        say(f"Wrote {len(rows)} rows to {output.path}.{left_out}")
+        say(f"Wrote {output.path}. Rows: {len(rows)}.{left_out}")
     sys.exit(bool(failures))
 
 

@@ -15,7 +15,7 @@ from hemelake.lake import repository
 from hemelake.lake.changes import differences, tally
 from hemelake.lake.layout import Layout, Origin
 from hemelake.lake.overview import contents
-from hemelake.lake.settings import load_settings
+from hemelake.lake.settings import Settings, load_settings
 from hemelake.lake.snapshots import Snapshot, latest_snapshot
 
 
@@ -31,8 +31,7 @@ class Refresh:
 
 def survey(layout: Layout, origin: Origin, accept_losses: bool) -> Refresh:
     """Read the source, fetch what is new, and work out what has to be extracted."""
-    settings = load_settings(layout.root)
-    check_own_datasets(settings.datasets)
+    settings = _checked_settings(layout, origin)
     previous = latest_snapshot(layout)
     catalog = read_source(layout, origin, settings.downloads)
     if not catalog.files:
@@ -92,7 +91,7 @@ def publish(refresh: Refresh) -> Snapshot:
 def apply_edits(previous: Snapshot, lock: int) -> Snapshot:
     """Derive the tables again from the entries of `previous`, without asking the source."""
     layout = previous.layout
-    check_own_datasets(load_settings(layout.root).datasets)
+    _checked_settings(layout, layout.origin())
     repository.prepare(layout, layout.origin())
     repository.restore_working_files(layout, previous)
     record_code(layout.root)
@@ -110,6 +109,13 @@ def outcome(previous: Snapshot | None, snapshot: Snapshot) -> list[str]:
     else:
         news = f"Published snapshot {snapshot.id} ({tally(differences(previous, snapshot))})."
     return [news, contents(snapshot), *unmatched_corrections(snapshot.layout.root)]
+
+
+def _checked_settings(layout: Layout, origin: Origin) -> Settings:
+    settings = load_settings(layout.root)
+    safeguards.check_no_password(origin, settings)
+    check_own_datasets(settings.datasets)
+    return settings
 
 
 def _edited(names: list[str]) -> str:

@@ -1,12 +1,15 @@
-"""Stop a refresh that would publish far less than the last one held."""
+"""Stop a refresh that would publish far less than the last one held, or a password."""
 
 from collections import defaultdict
 from collections.abc import Collection
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 
-from hemelake.errors import SourceError
+from hemelake.errors import HemelakeError, SourceError
 from hemelake.etl.ingest import previous_table
+from hemelake.lake.layout import Origin
+from hemelake.lake.settings import Settings
 from hemelake.lake.snapshots import Snapshot
 
 # A week withdraws a handful of the PDB's 7,000 heme entries.
@@ -18,6 +21,21 @@ ADVICE = "Nothing was published. Check the source and run again; if this is inte
 
 def is_mass_loss(n_lost: int, n_before: int) -> bool:
     return n_lost > max(_TOLERATED_COUNT, _TOLERATED_SHARE * n_before) or 0 < n_before == n_lost
+
+
+def check_no_password(origin: Origin, settings: Settings) -> None:
+    """Both are committed to the lake's history, which colleagues clone."""
+    for url in (
+        origin.source,
+        *(settings.downloads.mirrors or ()),
+        *dict(settings.services).values(),
+    ):
+        if (parts := urlsplit(url or "")).password:
+            raise HemelakeError(
+                f"The password for {parts.hostname} would enter the lake's history. Take it out of "
+                "params.yaml or --source: a mirror's goes in ~/.netrc, and a service's whole address "
+                "in HEMELAKE_TRACKING_URI or the like."
+            )
 
 
 def check_entries(snapshot: Snapshot | None, remaining: Collection[str], how: str) -> None:

@@ -81,7 +81,7 @@ def writing_registry(layout: Layout, purpose: str) -> "Iterator[Registry]":
 
     layout.origin()
     with holding(layout, purpose):
-        yield Registry(layout)
+        yield Registry.to_write(layout)
         registered(layout)  # so that the next reader need not wait for MLflow
 
 

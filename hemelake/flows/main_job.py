@@ -103,7 +103,7 @@ def _with_models(snapshot: Snapshot, compute: Compute, should_train: bool) -> It
     from hemelake.train.registry import Registry
     from hemelake.train.study import Study
 
-    study, registry = Study(snapshot, compute.run_folds), Registry(layout)
+    study, registry = Study(snapshot, compute.run_folds), Registry.to_write(layout)
     yield from step("score champions on new entries", partial(score_arrivals, study, registry))
     write_text(scored, snapshot.id)
     if should_train:

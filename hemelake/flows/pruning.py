@@ -33,7 +33,7 @@ def prune_lake(layout: Layout, keep: int, keep_models: int | None) -> list[str]:
 def _delete_old_versions(layout: Layout, keep: int) -> int:
     from hemelake.train.registry import Registry
 
-    registry, count = Registry(layout), 0
+    registry, count = Registry.to_write(layout), 0
     for task in registry.tasks():
         needed = []
         if champion := registry.champion(task):

@@ -21,8 +21,8 @@ def contents(snapshot: Snapshot) -> str:
     [counts] = rows(snapshot, _COUNTS)
     hemes = "synthetic hemes" if snapshot.layout.origin().is_synthetic else "hemes"
     return (
-        f"The lake holds {counts['hemes']} {hemes} from {counts['entries']} entries, and "
-        f"{counts['rejects']} rejects."
+        f"The lake holds {counts['hemes']} {hemes} from {counts['entries']} entries. "
+        f"Rejects: {counts['rejects']}."
     )
 
 

@@ -4,7 +4,13 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from hemelake.errors import HemelakeError
@@ -34,7 +40,6 @@ class Services(_Section):
     dask_scheduler: str | None = None
 
     def address(self, name: str) -> str | None:
-        """The environment comes first: params.yaml is committed, and an address may hold a password."""
         return os.environ.get(f"HEMELAKE_{name.upper()}") or getattr(self, name)
 
 
@@ -56,8 +61,13 @@ def load_settings(root: Path) -> Settings:
         raise HemelakeError(f"{path}: {'; '.join(faults)}") from error
 
 
+def team_store(layout: Layout) -> str | None:
+    """The shared MLflow server, if there is one. Synthetic models never go there."""
+    if layout.origin().is_synthetic:
+        return None
+    return load_settings(layout.root).services.address("tracking_uri")
+
+
 def has_store(layout: Layout) -> bool:
     """Whether anything can have been logged to MLflow."""
-    return layout.tracking_database.exists() or bool(
-        load_settings(layout.root).services.address("tracking_uri")
-    )
+    return layout.tracking_database.exists() or bool(team_store(layout))

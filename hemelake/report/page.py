@@ -20,7 +20,7 @@ def _as_data_url(figure: Figure) -> str:
 def _cell(value: Any) -> str:
     if value is None or value != value:
         return ""
-    return f"{round(value, 3):g}" if isinstance(value, float) else str(value)
+    return f"{round(value, 3) + 0.0:g}" if isinstance(value, float) else str(value)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hemelake.lake.files import digest, file_digest, write_text
 from hemelake.lake.layout import Layout
-from hemelake.lake.settings import load_settings
+from hemelake.lake.settings import team_store
 
 
 class Listed(BaseModel):
@@ -35,8 +35,7 @@ LISTED = [name for name in Listed.model_fields if name != "folder"]
 
 def registered(layout: Layout) -> list[Listed]:
     """By task, newest first. Importing MLflow takes longer than all else in a prediction."""
-    layout.origin()
-    if load_settings(layout.root).services.address("tracking_uri"):
+    if team_store(layout):
         return _asked(layout)
     if not layout.tracking_database.exists():
         return []

@@ -13,6 +13,8 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from hemelake.errors import HemelakeError
+from hemelake.lake.layout import Layout
+from hemelake.lake.snapshots import history
 from hemelake.train.recipe import Recipe
 from hemelake.train.store import PREFIX, Store
 from hemelake.train.tracking import Run
@@ -36,6 +38,23 @@ def local_folder(version: ModelVersion) -> str | None:
 
 
 class Registry(Store):
+    @staticmethod
+    def to_write(layout: Layout) -> "Registry":
+        """Models are named after their task, so a second lake would take over the first's champions."""
+        registry = Registry(layout)
+        if not registry.is_local:
+            named = {
+                each.tags["snapshot"]
+                for task in registry.tasks()
+                for each in registry.versions(task)
+            }
+            if named and named.isdisjoint(commit.snapshot for commit in history(layout)):
+                raise HemelakeError(
+                    f"The MLflow server at `tracking_uri` holds the models of another lake than "
+                    f"{layout.root}. Work in a clone of that lake, or give this one its own server."
+                )
+        return registry
+
     def tasks(self) -> list[str]:
         found = self.client.search_registered_models(f"name LIKE '{PREFIX}%'")
         return sorted(each.name.removeprefix(PREFIX) for each in found)

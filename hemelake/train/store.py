@@ -11,7 +11,7 @@ from sqlalchemy import URL
 
 from hemelake.errors import HemelakeError
 from hemelake.lake.layout import Layout
-from hemelake.lake.settings import load_settings
+from hemelake.lake.settings import team_store
 
 PREFIX = "hemelake-"
 # MLflow stores absolute paths in these columns.
@@ -25,9 +25,8 @@ _PATH_COLUMNS = {
 
 class Store:
     def __init__(self, layout: Layout) -> None:
-        layout.origin()
         self.layout = layout
-        team = load_settings(layout.root).services.address("tracking_uri")
+        team = team_store(layout)
         self.is_local = not team
         self.uri = team or _opened(layout)
         self.client = MlflowClient(self.uri, self.uri)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from netrc import NetrcParseError
 
 import httpx
 import tenacity
@@ -39,6 +40,7 @@ class Web:
             headers={"User-Agent": f"hemelake/{version('hemelake')}"},
             timeout=httpx.Timeout(settings.timeout_seconds, connect=_CONNECT_SECONDS),
             follow_redirects=True,
+            auth=_logins(),
         )
 
     def close(self) -> None:
@@ -88,6 +90,13 @@ class Web:
         except ValueError as error:
             raise _PassingError(f"{url} sent the wrong thing ({error})") from error
         return body.getvalue()
+
+
+def _logins() -> httpx.Auth | None:
+    try:
+        return httpx.NetRCAuth()
+    except (OSError, NetrcParseError):  # a mirror that needs a login will say so
+        return None
 
 
 def check_gzip(body: bytes) -> None:

@@ -3,6 +3,8 @@ function showPocket(id, { xyz, elements, labels, bonds }) {
   const canvas = document.getElementById(id), pen = canvas.getContext("2d");
   const colours = { 7: "#3b6ea5", 8: "#d1453b", 16: "#d9a406", 26: "#b3541e" };
   const colour = (atom) => colours[elements[atom]] ?? (atom < 25 ? "#1d7a46" : "#999");
+  const offAxis = (atom) => Math.hypot(xyz[atom][0], xyz[atom][1]); // so axial ligands are named first
+  const labelled = [...labels.keys()].filter((atom) => labels[atom]).sort((p, q) => offAxis(p) - offAxis(q));
   let spin = 0.5, tilt = 1.15;
 
   function draw() {
@@ -26,9 +28,9 @@ function showPocket(id, { xyz, elements, labels, bonds }) {
     }
     pen.globalAlpha = 0.85;
     pen.font = "19px system-ui, sans-serif";
-    // Nearest first. A label that would cover another waits for a better angle.
+    // A label that would cover another waits for a better angle.
     const taken = [];
-    for (const atom of [...labels.keys()].filter((each) => labels[each]).sort((p, q) => points[q][2] - points[p][2])) {
+    for (const atom of labelled) {
       const x = points[atom][0] + 8, y = points[atom][1] - 6;
       if (taken.some(([u, v]) => Math.abs(u - x) < 105 && Math.abs(v - y) < 20)) continue;
       taken.push([x, y]);

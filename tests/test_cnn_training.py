@@ -64,7 +64,8 @@ def test_discarding_empties_the_rim_or_the_core(built):
     model.predict = lambda packed: pd.DataFrame(
         [[sum(int(byte).bit_count() for byte in packed.ravel())]]
     ).to_numpy()
-    outside, inside = (counts[0, :, 0] for counts in model.extras(features).values())
+    results = model.test_results(features)
+    outside, inside = (results[side][0, :, 0] for side in ("outside", "inside"))
     assert outside[0] == inside[0] > 0 and outside[11] == 0
     assert (outside[1:] + inside[:0:-1]).tolist() == pytest.approx([inside[0]] * 11)
 

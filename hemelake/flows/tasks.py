@@ -26,7 +26,9 @@ T = TypeVar("T")
 def step(name: str, action: Callable[[], T]) -> T:
     """Runs here and now, as a named task."""
     note_step(name)
-    return task(name=name, task_run_name=name, cache_policy=NO_CACHE)(lambda: action())()
+    results: list[T] = []  # Prefect would take a returned value apart, for seconds if it is large
+    task(name=name, task_run_name=name, cache_policy=NO_CACHE)(lambda: results.append(action()))()
+    return results[0]
 
 
 @task(task_run_name="{label}", cache_policy=NO_CACHE)

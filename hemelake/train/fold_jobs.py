@@ -47,7 +47,7 @@ FoldRunner = Callable[[list[Fold]], Iterable[dict[str, Array]]]
 def run_fold(fold: Fold) -> dict[str, Array]:
     model = fold.recipe.new_model()
     model.fit(fold.training, fold.validation)
-    return {"predicted": model.answers(fold.test_features), **model.extras(fold.test_features)}
+    return model.test_results(fold.test_features)
 
 
 def run_here(folds: list[Fold]) -> Iterable[dict[str, Array]]:

@@ -46,9 +46,9 @@ class Model(ABC):
     def predict(self, features: Array) -> Array:
         """Values or probabilities, as (hemes, targets)."""
 
-    def extras(self, features: Array) -> dict[str, Array]:
-        """More results for each heme of a test fold, kept beside the predictions."""
-        return {}
+    def test_results(self, features: Array) -> dict[str, Array]:
+        """What is kept of a test fold: `predicted`, and whatever else has a row for each heme."""
+        return {"predicted": self.answers(features)}
 
     @final
     def answers(self, features: Array) -> Array:

@@ -61,16 +61,17 @@ class Cnn(Model):
         outputs = training.infer(self._network, features[:, 0])
         return (outputs.sigmoid() if isinstance(self.task, Labels) else outputs).cpu().numpy()
 
-    def extras(self, features: Array) -> dict[str, Array]:
-        """The papers' discarding: predictions by [heme, r, target] with the rim or the core emptied."""
+    def test_results(self, features: Array) -> dict[str, Array]:
+        """Adds the papers' discarding: predictions by [heme, r, target] with the rim or the core emptied."""
+        results = super().test_results(features)
         if (self.edge, self.channels, self.noise, self.ligands) != (24, 4, 0, False):
-            return {}
+            return results
         depth = np.abs(np.indices((4, 24, 24, 24))[1:] - 11.5).max(axis=0)
         kept = {
             "outside": [depth < 12 - r for r in range(12)],
             "inside": [depth > r for r in range(12)],
         }
-        return {
+        return results | {
             side: np.stack([self.predict(features & np.packbits(mask)) for mask in masks], axis=1)
             for side, masks in kept.items()
         }

@@ -59,15 +59,12 @@ class Neighbour(Model):
         )
 
     def predict(self, features: Array) -> Array:
-        known, _, operation = self.nearest(features, 1)
-        return np.einsum(
-            "nij,ni->nj",
-            self.task.operations()[operation[:, 0]],
-            self.state["targets"][known[:, 0]],
-        )
+        return self.test_results(features)["predicted"]
 
-    def extras(self, features: Array) -> dict[str, Array]:
-        return {"similarity": self.nearest(features, 1)[1][:, 0]}
+    def test_results(self, features: Array) -> dict[str, Array]:
+        known, similarity, operation = (each[:, 0] for each in self.nearest(features, 1))
+        acting, targets = self.task.operations()[operation], self.state["targets"][known]
+        return {"predicted": np.einsum("nij,ni->nj", acting, targets), "similarity": similarity}
 
 
 MODEL = Neighbour

@@ -22,6 +22,7 @@ from tenacity import Retrying, stop_after_delay, wait_fixed
 
 import hemelake
 from hemelake.etl.sources import mine
+from hemelake.flows.pruning import prune_lake
 from hemelake.flows.servers import HOST, free_port, serving
 from tests.pdbj_standin import SCHEMA, StandIn
 from tests.support import ROOT, data_files, write_archive, write_enzymes
@@ -202,6 +203,13 @@ def main(scratch, stack):
     colleague = hemelake.Lake(scratch / "colleague")
     assert colleague.sql("FROM hemes").equals(team.sql("FROM hemes"))
     assert hemelake.predict(source / "1x00.cif.gz", lake=colleague).predicted_function[0] == "OB"
+    team.train("function-2", model="trivial")
+    team.train("function-2", model="neighbour")
+    store.invalidate_cache()
+    n_models = len(store.glob("hemelake/mlflow/**/card.json"))
+    prune_lake(team.layout, keep=1, keep_models=1)
+    store.invalidate_cache()
+    assert len(store.glob("hemelake/mlflow/**/card.json")) == n_models - 1
     print(
         "The cluster, the shared servers, the work pool and the S3 remote give the results of one machine."
     )

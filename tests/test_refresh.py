@@ -134,13 +134,14 @@ def test_an_emptied_source_publishes_nothing(lake, source):
     assert len(lake.sql("FROM hemes")) == 36 and lake.status()["source"] != str(source)
 
 
-def test_a_colleague_gets_the_same_lake(lake, tmp_path):
-    (lake.layout.root / "params.yaml").write_text("")  # every setting is optional
-    dvc(lake.layout.root, "remote", "add", "--default", "team", str(tmp_path / "remote"))
-    lake.refresh()
-    dvc(lake.layout.root, "push")
+def test_a_colleague_gets_every_snapshot(lake, tmp_path):
+    (lake.layout.root / "params.yaml").write_text("datasets: {ruffled: abs(ruffling) > 0.2}")
+    lake.refresh(offline=True)
     subprocess.run(["git", "clone", "--quiet", lake.layout.root, tmp_path / "clone"], check=True)
-    dvc(tmp_path / "clone", "pull")
+    for root, action in ((lake.layout.root, "push"), (tmp_path / "clone", "pull")):
+        dvc(root, "remote", "add", "--local", "--default", "team", str(tmp_path / "remote"))
+        dvc(root, action, "--all-commits")
+    assert Lake(tmp_path / "clone").diff().equals(lake.diff()) and len(lake.diff())
     for table in ("hemes", "voxels", "pocket_atoms"):
         assert Lake(tmp_path / "clone").sql(f"FROM {table}").equals(lake.sql(f"FROM {table}"))
 

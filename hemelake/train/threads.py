@@ -4,9 +4,10 @@ BLAS's own threads spin while they wait. That wastes cores on small matrices, an
 """
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -16,10 +17,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _libraries = cache(ThreadpoolController)  # found on first use, when SciPy's is loaded too
+_turn = (
+    threading.RLock()
+)  # the limit is the whole process's, so callers must not restore each other's
 
 
-def one_blas_thread() -> AbstractContextManager:
-    return _libraries().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    with _turn, _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 def in_threads(work: Callable[[T], R], pieces: Sequence[T]) -> list[R]:

@@ -132,7 +132,7 @@ class Study:
         if recipe.model in BASELINES:  # over sooner than a task could be scheduled
             outcomes = run_here([jobs[i] for i in todo])
         else:
-            label = f"{recipe.target or recipe.task} {recipe.model}, {split}"
+            label = f"{recipe.target or recipe.load_task().name} {recipe.model}, {split}"
             outcomes = track(self._run_folds([jobs[i] for i in todo]), label, len(todo))
         for outcome, i in zip(outcomes, todo, strict=True):
             save_arrays(paths[i], outcome)

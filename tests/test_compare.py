@@ -70,6 +70,14 @@ def test_a_heme_that_lies_the_other_way_up_is_no_difference(built, tmp_path):
     assert table.difference[same].abs().max() < 0.005
 
 
+def test_compare_says_which_heme_was_left_out(tmp_path, capsys):
+    subunits = [synthetic_entry(family).structure for family in (1, 2)]
+    del heme_of(subunits[1])[3]
+    path = saved(as_one_file(*subunits), tmp_path / "x.pdb")
+    hemelake.compare(path, path, lake=tmp_path)
+    assert "x_B_201 was left out" in capsys.readouterr().err
+
+
 def test_unrelated_proteins_have_no_changed_residues(tmp_path):
     scrambled = synthetic_entry(2).structure
     for atom in heme_of(scrambled):  # synthetic pockets are all built alike

@@ -112,6 +112,10 @@ def test_a_heme_is_placed_from_a_template(built, tmp_path):
     assert placed.predicted_ruffling == pytest.approx(
         hemelake.predict(holo, lake=built).predicted_ruffling[0], abs=0.005
     )
+    assert (
+        "9x04_A_201"
+        in cli("predict", path, path, "--heme-from", holo, "--lake", built.layout.root).stdout
+    )
     del apo[0][0][5:]
     with pytest.raises(hemelake.HemelakeError, match="closer homologue"):
         hemelake.predict(saved(apo, path), heme_from=holo, lake=built)

@@ -88,6 +88,7 @@ def test_own_datasets_and_corrections_work_through_dvc(lake):
     (root / "label_corrections.csv").write_text(
         "pdb_id;chain;residue_number;function;note\n1X00;;;et;by assay\n7zzz;;;OB;\n"
     )
+    assert "label_corrections.csv" in dvc(root, "status")
     assert lake.status()["edits_not_applied"] == "params.yaml, label_corrections.csv"
     dvc(root, "repro")
     assert "tables/labels.parquet" in dvc(root, "diff")
@@ -120,6 +121,11 @@ def test_a_slip_in_the_settings_is_named(settings, message, lake):
     (lake.layout.root / "params.yaml").write_text(settings)
     with pytest.raises(HemelakeError, match=message):
         lake.refresh()
+
+
+def test_every_setting_is_optional(lake):
+    (lake.layout.root / "params.yaml").write_text("")
+    assert "no heme or dataset changed" in lake.refresh(offline=True)[0]
 
 
 def test_an_emptied_source_publishes_nothing(lake, source):

@@ -133,6 +133,12 @@ def test_other_features_are_never_applied(lake, archive):
         hemelake.predict(archive / "1x00.cif.gz", lake=lake)
 
 
+def test_a_champions_lost_file_is_named(lake, archive):
+    next(lake.layout.artifacts.rglob("model.npz")).unlink()
+    with pytest.raises(HemelakeError, match="version 1 cannot be read"):
+        hemelake.predict(archive / "1x00.cif.gz", lake=lake)
+
+
 def test_one_lake_cannot_take_over_anothers_champions(lake, built, tmp_path, monkeypatch):
     monkeypatch.setenv("HEMELAKE_TRACKING_URI", lake.tracking_uri)
     assert Registry.to_write(built.layout).tasks()  # it shares that lake's history

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hemelake.analysis.inputs import Inputs, Name, Site, read_extraction, sites_of
+from hemelake.analysis.inputs import Inputs, Name, Site, read_extraction, sites_noting_rejects
 from hemelake.analysis.mutations import Differences, differences, lining_chains
 from hemelake.analysis.prediction import load_champions, predicted_rows
 from hemelake.errors import HemelakeError
@@ -66,7 +66,7 @@ def compared_rows(
 
 def _read(path: Path, label: str) -> list[_Heme]:
     found = read_extraction(path, label)
-    return [_Heme(site, found, i) for i, site in enumerate(sites_of(found, label))]
+    return [_Heme(site, found, i) for i, site in enumerate(sites_noting_rejects(found, label))]
 
 
 def _chosen(hemes: list[_Heme], wanted: str | None) -> list[_Heme]:

@@ -120,7 +120,10 @@ def sites_of(found: Extraction, label: str) -> list[Site]:
 
 
 def read_sites(path: Path, label: str) -> list[Site]:
-    found = read_extraction(path, label)
+    return sites_noting_rejects(read_extraction(path, label), label)
+
+
+def sites_noting_rejects(found: Extraction, label: str) -> list[Site]:
     sites = sites_of(found, label)
     for reject in found.rejects:
         say(f"{label}: {reject['heme_id']} was left out: {reject['reason']}")

@@ -8,7 +8,7 @@ import numpy as np
 from hemelake.analysis.pairing import POCKET_RADIUS, aligned, alpha_carbons
 from hemelake.etl.structure.extract import Extraction
 from hemelake.features.fields import LINING, distance_from_heme
-from hemelake.features.geometry import squared_distances, squared_norms
+from hemelake.features.geometry import squared_norms
 from hemelake.features.pocket import HEME, PROTEIN, Pocket
 from hemelake.features.skeleton import IS_ROTATION, OPERATIONS
 
@@ -47,7 +47,7 @@ def lining_chains(found: Extraction, index: int) -> list[Chain]:
     lining = pocket.chain[distance_from_heme(pocket.xyz) < LINING].tolist()
     for name in dict.fromkeys([row["host_chain"].encode(), *lining]):
         atoms = table[(table.kind == PROTEIN) & (table.chain == name)]
-        distances = np.sqrt(np.abs(squared_distances(heme, atoms.xyz).min(axis=0)))
+        distances = distance_from_heme(atoms.xyz, heme)
         order = np.argsort(-distances)
         nearest = dict(zip(atoms.residue_labels()[order], distances[order].tolist(), strict=True))
         alphas = alpha_carbons(replace(atoms, xyz=frame.local(atoms.xyz)))

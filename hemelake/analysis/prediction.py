@@ -1,6 +1,7 @@
 """The champions' answers for hemes, as one row each."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -37,8 +38,9 @@ def _loaded(layout: Layout, champions: tuple[Listed, ...]) -> Champions:
 
 
 def _load(layout: Layout, version: Listed) -> Trained:
-    if version.folder and Path(version.folder).is_dir():
-        return Trained.load(Path(version.folder))
+    if version.folder:
+        with suppress(OSError):  # the registry names the version and the cause
+            return Trained.load(Path(version.folder))
     from hemelake.train.registry import Registry
 
     registry = Registry(layout)

@@ -16,7 +16,7 @@ Rows = list[dict[str, Any]]
 _MEASURED = "file heme_id heme_type axial_ligands cavity_volume saddling ruffling doming".split()
 _PREDICTED = (
     "file heme_id predicted_saddling predicted_ruffling predicted_doming predicted_function "
-    "is_unfamiliar is_trained_on"
+    "is_unfamiliar is_trained_on heme_from"
 ).split()
 
 _files = click.argument("names", metavar="FILE_OR_ID...", nargs=-1, required=True)

@@ -26,7 +26,7 @@ def matching_hemes(root: Path, dataset: str, step: Keep) -> set[str]:
 
 def check_own_datasets(own: dict[str, str] | None) -> None:
     """On empty tables, so that a typing slip shows before any work is done."""
-    selections(own)
+    selections(own)  # refuses the name of a built-in dataset
     for dataset, sql in (own or {}).items():
         _selected(dataset, sql, lambda _: [])
 

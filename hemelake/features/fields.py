@@ -56,9 +56,9 @@ class Lattice:
         return ((x[:, None] * y).reshape(len(x) * len(y), len(near)) @ z.T).ravel()[self._inside]
 
 
-def distance_from_heme(xyz: Array) -> Array:
-    """From each point to the nearest of FLAT_SITES."""
-    return np.sqrt(np.maximum(squared_distances(FLAT_SITES, xyz).min(axis=0), 0))
+def distance_from_heme(xyz: Array, heme: Array = FLAT_SITES) -> Array:
+    """From each point to the heme's nearest atom."""
+    return np.sqrt(np.maximum(squared_distances(heme, xyz).min(axis=0), 0))
 
 
 def over_the_ring(*heights: float) -> Array:

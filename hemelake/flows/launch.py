@@ -15,7 +15,7 @@ from hemelake.lake.layout import Layout
 from hemelake.lake.lock import holding
 from hemelake.lake.settings import load_settings
 from hemelake.lake.snapshots import open_snapshot
-from hemelake.train.listing import registered
+from hemelake.train.listing import prepare_for_readers
 
 if TYPE_CHECKING:
     from hemelake.train.registry import Registry
@@ -82,7 +82,7 @@ def writing_registry(layout: Layout, purpose: str) -> "Iterator[Registry]":
     layout.origin()
     with holding(layout, purpose):
         yield Registry.to_write(layout)
-        registered(layout)  # so that the next reader need not wait for MLflow
+        prepare_for_readers(layout)
 
 
 def with_study(

@@ -26,7 +26,7 @@ from hemelake.lake.layout import Layout
 from hemelake.lake.lock import holding
 from hemelake.lake.settings import has_store
 from hemelake.lake.snapshots import Snapshot
-from hemelake.train.listing import registered
+from hemelake.train.listing import prepare_for_readers
 from hemelake.workers import N_CORES
 
 # Each thread only waits for a worker process.
@@ -108,7 +108,7 @@ def _with_models(snapshot: Snapshot, compute: Compute, should_train: bool) -> It
     write_text(scored, snapshot.id)
     if should_train:
         yield from update_champions(study, registry)
-    registered(layout)  # so that the next reader need not wait for MLflow
+    prepare_for_readers(layout)
 
 
 def _mark_killed_runs(layout: Layout) -> None:

@@ -110,10 +110,8 @@ def _chosen(commits: list[Commit], at: str) -> Commit:
     if at == "latest":
         return commits[0]
     if at == "previous":
-        matches, fault = (
-            commits[1:2],
-            "The lake has only one snapshot, so there is no previous one.",
-        )
+        matches = commits[1:2]
+        fault = "The lake has only one snapshot, so there is no previous one."
     elif re.fullmatch(r"\d{4}-\d\d-\d\d", at):
         matches = [commit for commit in commits if commit.published[:10] <= at][:1]
         fault = f"The lake's first snapshot is of {commits[-1].published[:10]}, after {at}."

@@ -50,6 +50,12 @@ def registered(layout: Layout) -> list[Listed]:
     return versions
 
 
+def prepare_for_readers(layout: Layout) -> None:
+    """For a writer, which has MLflow imported anyway. A team's store is never remembered."""
+    if not team_store(layout):
+        registered(layout)
+
+
 def _asked(layout: Layout) -> list[Listed]:
     from hemelake.train.registry import Registry, local_folder, recipe_of, task_of
 
@@ -66,6 +72,5 @@ def _asked(layout: Layout) -> list[Listed]:
             decision=each.tags.get("decision"),
             **{name: each.tags[name] for name in ("snapshot", "data", "scores")},
         )
-        for task in registry.tasks()
-        for each in registry.versions(task)
+        for each in registry.all_versions()
     ]

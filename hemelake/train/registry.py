@@ -43,11 +43,7 @@ class Registry(Store):
         """Models are named after their task, so a second lake would take over the first's champions."""
         registry = Registry(layout)
         if not registry.is_local:
-            named = {
-                each.tags["snapshot"]
-                for task in registry.tasks()
-                for each in registry.versions(task)
-            }
+            named = {each.tags["snapshot"] for each in registry.all_versions()}
             if named and named.isdisjoint(commit.snapshot for commit in history(layout)):
                 raise HemelakeError(
                     f"The MLflow server at `tracking_uri` holds the models of another lake than "
@@ -67,6 +63,9 @@ class Registry(Store):
         return sorted(
             (each for each in found if "recipe" in each.tags), key=lambda each: -int(each.version)
         )
+
+    def all_versions(self) -> list[ModelVersion]:
+        return [each for task in self.tasks() for each in self.versions(task)]
 
     def version(self, task: str, number: int | None) -> ModelVersion:
         """The newest if no number is given."""

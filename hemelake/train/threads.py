@@ -14,12 +14,10 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 _libraries = cache(ThreadpoolController)  # found on first use, when SciPy's is loaded too
-_turn = (
-    threading.RLock()
-)  # the limit is the whole process's, so callers must not restore each other's
+# The limit is the whole process's, so callers must not restore each other's.
+_turn = threading.RLock()
 
 
 @contextmanager
@@ -28,9 +26,10 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def in_threads(work: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
+def in_threads(work: Callable[[T], None], pieces: Sequence[T]) -> None:
     with one_blas_thread():
         if len(pieces) == 1:
-            return [work(pieces[0])]
+            work(pieces[0])
+            return
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(work, pieces))
+            list(pool.map(work, pieces))

@@ -129,9 +129,11 @@ def _shortened(arm: Arm, epochs: int | None) -> Arm:
 def _forecast(study: Study, arms: list[Arm]) -> None:
     pending: dict[str, float] = {}
     for arm in arms:
+        if arm.recipe.model != "cnn":
+            continue
         model: Any = arm.recipe.new_model()
         with suppress(TooLittleDataError):
-            for fold in study.pending(arm.recipe, arm.split) if arm.recipe.model == "cnn" else ():
+            for fold in study.pending(arm.recipe, arm.split):
                 pending[fold.key()] = model.work(
                     len(fold.training.targets), len(fold.test_features)
                 )
